@@ -1,0 +1,65 @@
+// Package proc starts, watches and cancels processes, here or on a cluster.
+// It knows nothing of steps or staleness.
+package proc
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"syscall"
+	"time"
+)
+
+// Launcher runs commands in one place.
+type Launcher interface {
+	// Run returns once the command and all that it started have ended; when ctx
+	// is done it ends them first. A command that fails gives an *ExitError.
+	Run(ctx context.Context, command Command) error
+	// Settle returns once nothing that an earlier, killed flow started can still
+	// write. It is called under the workflow's lock before any step, and is free when there is nothing to settle.
+	Settle(ctx context.Context, say func(message string)) error
+}
+
+// Command is a program and what it needs.
+type Command struct {
+	// Name says what the command is for, in a queue's listing.
+	Name string
+	Args []string
+	// Env is the whole environment. It holds secrets, so it is never written to a file.
+	Env            []string
+	Dir            string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Say            func(message string)
+	// Outputs are the local paths that the command should make; a shared folder may show them late.
+	Outputs []string
+	// KeepBackground lets processes that outlive a successful command go on.
+	KeepBackground bool
+
+	// CPUs, Memory ("8G") and Partition are zero when the step does not say.
+	CPUs      int
+	Memory    string
+	Partition string
+	// Timeout counts from when the command starts, not from when it is queued. The launcher enforces it, and returns a *TimeoutError.
+	Timeout time.Duration
+}
+
+// ExitError is a command's failure: a status that is not 0, or a signal.
+type ExitError struct {
+	Status int
+	Signal syscall.Signal
+}
+
+func (e *ExitError) Error() string {
+	if e.Signal != 0 {
+		return fmt.Sprintf("ended by signal %d (%s)", e.Signal, e.Signal)
+	}
+	return fmt.Sprintf("exit status %d", e.Status)
+}
+
+// TimeoutError says that a command was ended for running too long.
+type TimeoutError struct {
+	After time.Duration
+}
+
+func (e *TimeoutError) Error() string { return fmt.Sprintf("timed out after %s", e.After) }

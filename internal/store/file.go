@@ -1,0 +1,164 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// PartialPrefix starts the name of a file that is still being written. Listings leave such files out.
+const PartialPrefix = ".flow-partial-"
+
+// Local is the machine's own file system.
+type Local struct{}
+
+// Open opens a file; the reader is an *os.File.
+func (Local) Open(_ context.Context, path string) (io.ReadCloser, int64, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, 0, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, 0, errors.Join(err, file.Close())
+	}
+	return file, info.Size(), nil
+}
+
+// Create writes beside path and renames. A link is written through, and the old file's mode is kept.
+func (Local) Create(_ context.Context, path string) (Writer, error) {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return nil, err
+	}
+	partial := filepath.Join(filepath.Dir(path), PartialPrefix+rand.Text())
+	file, err := os.OpenFile(partial, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	writer := &localWriter{File: file, path: path}
+	if old, err := os.Stat(path); err == nil {
+		if err := file.Chmod(old.Mode().Perm()); err != nil {
+			writer.Abort()
+			return nil, err
+		}
+	}
+	return writer, nil
+}
+
+type localWriter struct {
+	*os.File
+	path string
+}
+
+func (w *localWriter) Commit() error {
+	err := errors.Join(w.Sync(), w.Close())
+	if err == nil {
+		err = os.Rename(w.Name(), w.path)
+	}
+	if err != nil {
+		w.Abort()
+	}
+	return err
+}
+
+func (w *localWriter) Abort() {
+	_ = w.Close()
+	_ = os.Remove(w.Name())
+}
+
+// List follows links to folders, but not round a loop.
+func (Local) List(ctx context.Context, folder string, depth int) ([]string, error) {
+	var paths []string
+	err := walkFiles(ctx, folder, depth, nil, func(path string) error {
+		paths = append(paths, path)
+		return nil
+	})
+	return paths, err
+}
+
+func walkFiles(ctx context.Context, folder string, depth int, above []fs.FileInfo, visit func(path string) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	dir, err := os.Open(folder)
+	if isAbsent(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	info, statErr := dir.Stat()
+	entries, err := dir.ReadDir(-1)
+	_ = dir.Close()
+	if isAbsent(err) {
+		return nil
+	} else if err = errors.Join(statErr, err); err != nil {
+		return err
+	}
+	for _, ancestor := range above {
+		if os.SameFile(ancestor, info) {
+			return nil
+		}
+	}
+	prefix := strings.TrimSuffix(folder, "/") + "/"
+	for _, entry := range entries {
+		name := entry.Name()
+		if name == "_logs" || name == ".flow" || strings.HasPrefix(name, PartialPrefix) {
+			continue
+		}
+		path, isFolder := prefix+name, entry.IsDir()
+		if entry.Type()&fs.ModeSymlink != 0 {
+			target, err := os.Stat(path)
+			if err != nil {
+				continue
+			}
+			isFolder = target.IsDir()
+		}
+		switch {
+		case !isFolder:
+			err = visit(path)
+		case depth != 1:
+			err = walkFiles(ctx, path, max(depth-1, 0), append(above, info), visit)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// Remove takes away one file.
+func (Local) Remove(_ context.Context, path string) error {
+	if err := os.Remove(path); !isAbsent(err) {
+		return err
+	}
+	return nil
+}
+
+// Move renames from over to. A folder in the way goes only once its successor is in place.
+func (Local) Move(_ context.Context, from, to string) error {
+	err := os.Rename(from, to)
+	if _, statErr := os.Lstat(to); err == nil || statErr != nil {
+		return err
+	}
+	aside := filepath.Join(filepath.Dir(to), PartialPrefix+rand.Text())
+	if err := os.Rename(to, aside); err != nil {
+		return err
+	}
+	if err := os.Rename(from, to); err != nil {
+		return errors.Join(err, os.Rename(aside, to))
+	}
+	return os.RemoveAll(aside)
+}

@@ -1,0 +1,120 @@
+package parser
+
+import (
+	"fmt"
+	"sort"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+// source is one text that the parser read: a file, or what a command printed.
+type source struct {
+	name string
+	text string
+	// origin is the $(…) that printed the text; it is zero for a file.
+	origin Position
+
+	indexOnce  sync.Once
+	lineStarts []int32
+}
+
+// Position is a place in a workflow. Lines are counted only when asked for.
+type Position struct {
+	source *source
+	offset int32
+}
+
+// File is the file's name, relative to the top workflow's folder where it can be.
+func (p Position) File() string {
+	if p.source == nil {
+		return ""
+	}
+	return p.source.name
+}
+
+// Line counts from 1. In generated text it is the line of the command that printed it.
+func (p Position) Line() int {
+	if p = p.written(); p.source == nil {
+		return 0
+	}
+	line, _ := p.lineAndStart()
+	return line
+}
+
+// String gives "file:line".
+func (p Position) String() string {
+	return fmt.Sprintf("%s:%d", p.File(), p.Line())
+}
+
+func (p Position) written() Position {
+	for p.source != nil && p.source.origin.source != nil {
+		p = p.source.origin
+	}
+	return p
+}
+
+func (p Position) lineAndStart() (line, start int) {
+	s := p.source
+	s.indexOnce.Do(func() {
+		s.lineStarts = []int32{0}
+		for i := range len(s.text) {
+			if s.text[i] == '\n' {
+				s.lineStarts = append(s.lineStarts, int32(i+1))
+			}
+		}
+	})
+	line = sort.Search(len(s.lineStarts), func(i int) bool { return s.lineStarts[i] > p.offset })
+	return line, int(s.lineStarts[line-1])
+}
+
+func (p Position) column() int {
+	_, start := p.lineAndStart()
+	return utf8.RuneCountInString(p.source.text[start:p.offset]) + 1
+}
+
+// excerpt draws the position's line with a caret under it.
+func (p Position) excerpt() string {
+	const reach = 100
+	line, start := p.lineAndStart()
+	before := []rune(p.source.text[start:p.offset])
+	rest, _, _ := strings.Cut(p.source.text[p.offset:], "\n")
+	after := []rune(rest)
+	if len(before) > reach {
+		before = append([]rune("…"), before[len(before)-reach:]...)
+	}
+	if len(after) > reach {
+		after = append(after[:reach], '…')
+	}
+	shown := strings.Map(func(r rune) rune {
+		if r < ' ' || r == 0x7f {
+			return ' '
+		}
+		return r
+	}, string(before)+string(after))
+	return fmt.Sprintf("\n%5d | %s\n      | %s^", line, shown, strings.Repeat(" ", len(before)))
+}
+
+// Error is a fault in a workflow's text or structure.
+type Error struct {
+	Pos   Position
+	Cause string
+	// Fix says what to do about it; it may be empty.
+	Fix string
+}
+
+func (e *Error) Error() string {
+	var b strings.Builder
+	if at := e.Pos.written(); at.source == nil {
+		b.WriteString(e.Cause)
+	} else {
+		fmt.Fprintf(&b, "%s:%d: %s%s", at, at.column(), e.Cause, at.excerpt())
+		if at != e.Pos {
+			b.WriteString("\n  in the text that this command printed:" + e.Pos.excerpt())
+		}
+	}
+	if e.Fix != "" {
+		b.WriteString("\n  fix: " + e.Fix)
+	}
+	return b.String()
+}

@@ -1,0 +1,22 @@
+package steps
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"example.com/flow/internal/workspace"
+)
+
+// evalKind runs the body's first line in the shell, with the other lines in $CODE.
+type evalKind struct{ w *workspace.Workspace }
+
+func (evalKind) Spec() Spec { return Spec{Name: "eval", NeedsBody: true, Process: true} }
+
+func (k evalKind) Run(ctx context.Context, job *Job) error {
+	first, code, _ := strings.Cut(job.Body, "\n")
+	line := *job
+	line.Body = first
+	line.Env = append(slices.Clip(job.Env), "CODE="+code)
+	return shellKind(k).Run(ctx, &line)
+}

@@ -1,0 +1,105 @@
+// Package steps holds the kinds of step, one file each, and the interface
+// through which a program adds its own. A kind turns inputs into outputs; it
+// knows nothing of staleness or order. It may import parser and internal
+// packages, never dag or executor.
+package steps
+
+import (
+	"context"
+	"io"
+	"strings"
+
+	"example.com/flow/parser"
+)
+
+// Kind is what the bare word in a step's options names: shell, load, sql and so on.
+type Kind interface {
+	Spec() Spec
+	// Run makes the job's outputs. It returns soon after ctx is done.
+	Run(ctx context.Context, job *Job) error
+}
+
+// Spec is what the executor needs to know of a kind before it runs a step.
+type Spec struct {
+	Name string
+	// Options are the keys that the kind reads. They count towards the recipe,
+	// and a Gofile refuses any others but those that every step has.
+	Options   []string
+	NeedsBody bool
+	// Atomic promises that a failed or killed run leaves each old output whole,
+	// so that no copy of it is kept.
+	Atomic bool
+	// Process says that the work is done by another program. Its launcher then
+	// keeps the time limit, and the executor stamps any table that it makes.
+	Process bool
+	// Check, if set, vets a job before any step of the run starts. Its inputs may not exist yet.
+	Check func(job *Job) error
+	// Variables, if set, names the variables that affect the result, beyond those
+	// that the body mentions. It is called while planning; inputs may not exist yet.
+	Variables func(job *Job) []string
+}
+
+// Artifact is an input or an output: a file, a folder, a remote object or a table.
+type Artifact struct {
+	// Name is how the workflow spells it, for messages: "raw/a.csv", "db:orders".
+	Name string
+	// Path is an absolute local path or a URL. It is empty for a table.
+	Path string
+	// Database is the name of a table's database: "db" in db:orders.
+	Database string
+	// Table is the table as SQL in the workflow calls it: "orders", "schema.orders".
+	Table string
+	// Stored is the table's name in its database: Table, or "orders__B" on branch B.
+	Stored string
+	// Alias is the word before "=" in alias=input.
+	Alias string
+	// Glob is the absolute pattern that matched this input, or that stands for outputs known only afterwards.
+	Glob string
+	// Absent marks an optional input that has no data.
+	Absent bool
+}
+
+// IsTable reports whether the artifact lives in a database.
+func (a Artifact) IsTable() bool { return a.Database != "" }
+
+// Progress is how far a job has come. A field that does not apply or is not known is 0.
+type Progress struct {
+	Rows, Bytes, TotalBytes int64
+}
+
+// Job is one step, ready to run.
+type Job struct {
+	Pos             parser.Position
+	Inputs, Outputs []Artifact
+	Options         parser.Options
+	// Body has its indent removed and its $[V] replaced. BodyPos is its first line.
+	Body    string
+	BodyPos parser.Position
+	// Vars are the variables from the workflow, the command line, .env and wildcards.
+	Vars map[string]string
+	// Env is the whole environment as NAME=value: Vars, INPUT, OUTPUT and their family included.
+	Env []string
+	// Dir is the working folder.
+	Dir string
+
+	// The fields below are set for Run alone.
+
+	// Stdin is nil when several jobs run at once.
+	Stdin io.Reader
+	// Stdout and Stderr reach the user and the step's log.
+	Stdout, Stderr io.Writer
+	// Say tells the user one thing that the step did or assumed, and Warn one that needs a look.
+	Say, Warn func(message string)
+	// Report is cheap, and may be called often and from any goroutine.
+	Report func(Progress)
+}
+
+// Lookup finds a variable in the job's environment.
+func (j *Job) Lookup(name string) (value string, ok bool) {
+	for i := len(j.Env) - 1; i >= 0; i-- {
+		if rest, found := strings.CutPrefix(j.Env[i], name); found && strings.HasPrefix(rest, "=") {
+			return rest[1:], true
+		}
+	}
+	return "", false
+}
