@@ -1,0 +1,211 @@
+package database
+
+import (
+	"context"
+	"strings"
+
+	"example.com/flow/internal/table"
+)
+
+// Engine is one kind of database. It supplies connections and spellings; modes,
+// checks, versions, ownership, statement splitting and binding are shared above it.
+type Engine interface {
+	Dialect
+	Traits() Traits
+	// Accepts reports whether address is meant for this engine. The first in the list that accepts it has it.
+	Accepts(address string) bool
+	// Locate vets an address without I/O. Relative paths count from dir. Its error holds no credentials.
+	Locate(address, dir string) (Place, error)
+	// Connect opens one session. Unless access is Write it creates nothing, and
+	// it is never asked to read a Place.File that does not exist.
+	Connect(ctx context.Context, place Place, access Access) (Conn, error)
+}
+
+// Place is where a database is.
+type Place struct {
+	// Public has no credentials, and a path in it is relative to the workflow. It goes into recipes and messages.
+	Public string
+	// Location is what the engine's own program takes: an absolute path, or the whole URL.
+	Location string
+	// File is the absolute path of a local database, and "" for a server.
+	File string
+}
+
+// Access is what a connection is for.
+type Access uint8
+
+const (
+	// Read may make temporary tables, and should be refused any lasting change.
+	Read Access = iota
+	// Write may change the database, and creates a local one that is missing.
+	Write
+)
+
+// Sharing says how many of flow's steps may use a database at once. The Pool makes the others wait.
+type Sharing uint8
+
+const (
+	// ManyWriters is a server.
+	ManyWriters Sharing = iota
+	// OneWriter allows any number of readers beside one writer.
+	OneWriter
+	// OneUser allows one connection at a time.
+	OneUser
+)
+
+// Traits are the facts about an engine that the shared code goes by.
+type Traits struct {
+	// Name is for messages: "PostgreSQL".
+	Name    string
+	Sharing Sharing
+	// DDLCommits says that CREATE, DROP and the like end a transaction. BEGIN and
+	// COMMIT then surround changes to rows only, Swap must be atomic by itself,
+	// and a staged table is dropped by name after a failure.
+	DDLCommits bool
+	// MaxColumns is the most that a table holds, and MaxName the bytes in a name. 0 is no limit.
+	MaxColumns, MaxName int
+	Syntax              Syntax
+}
+
+// Syntax is what it takes to find the strings and comments in a script. All
+// engines have '…', "…", -- and /* */.
+type Syntax struct {
+	Backticks        bool // `name`
+	Brackets         bool // [name]
+	DollarQuotes     bool // $tag$…$tag$
+	EscapeStrings    bool // E'…\'…'
+	BackslashEscapes bool // '…\'…' and "…\"…"
+	HashComments     bool // # to the end of the line; and -- counts only before a space
+	NestedComments   bool
+}
+
+// Name is a table's or view's name, unquoted. An empty Schema is the connection's default.
+type Name struct {
+	Schema, Table string
+}
+
+func (n Name) String() string {
+	if n.Schema == "" {
+		return n.Table
+	}
+	return n.Schema + "." + n.Table
+}
+
+// ParseName splits "schema.orders" at its first dot.
+func ParseName(text string) Name {
+	if schema, rest, found := strings.Cut(text, "."); found {
+		return Name{schema, rest}
+	}
+	return Name{Table: text}
+}
+
+// Dialect spells what differs between engines. Standard has the usual spellings, to embed.
+type Dialect interface {
+	// Resolve turns a workflow's "Schema.Orders" into the one Name that all its spellings share.
+	Resolve(text string) Name
+	// Quote makes any text one identifier.
+	Quote(identifier string) string
+	// Bind spells a statement's nth argument (from 1), an int64, float64 or string.
+	// If passed is false the text is a literal, and the value is left out of the arguments.
+	Bind(n int, value any) (text string, passed bool)
+	// Differs is the condition that two values are not the same, where NULL is the same as NULL.
+	Differs(a, b string) string
+	// UpdateFrom sets columns of target (as t) from source (as s) in the pairs of rows that meet where. All are quoted.
+	UpdateFrom(target, source string, columns []string, where string) string
+}
+
+// Kind is what a name stands for in a database.
+type Kind uint8
+
+// The kinds of thing that a name can stand for.
+const (
+	Missing Kind = iota
+	Table
+	View
+)
+
+// Statement is one SQL statement with the arguments that Dialect.Bind passed.
+type Statement struct {
+	SQL  string
+	Args []any
+}
+
+// Conn is one session, used by one goroutine. No other call is made while the
+// rows of a Query are open. The shared code sends BEGIN, COMMIT and ROLLBACK
+// through Exec; after a cancelled call it may only Close.
+type Conn interface {
+	// Exec runs a statement and drops any rows.
+	Exec(ctx context.Context, statement Statement) error
+	// Query streams a statement's rows, with their values unaltered. An error in
+	// the statement is an *SQLError, here and in Exec and CreateAs.
+	Query(ctx context.Context, statement Statement) (table.Rows, error)
+
+	// Lookup says what each name is, in few round trips, and never takes a failure for Missing.
+	Lookup(ctx context.Context, names []Name) ([]Kind, error)
+	// Create makes an empty table, and its schema if need be. Text compares by its bytes.
+	Create(ctx context.Context, name Name, columns []table.Column) error
+	// CreateTemp makes an empty table that is gone after Close. The engine
+	// chooses its name. One statement may read it several times.
+	CreateTemp(ctx context.Context, columns []table.Column) (Name, error)
+	// CreateAs makes a table of a query's rows, and its schema if need be, inside the engine.
+	CreateAs(ctx context.Context, name Name, query Statement) error
+	// Insert streams rows into the columns of those names. It wraps any error from
+	// rows.Next with %w. The caller then rolls back or drops the table, so after
+	// table.ErrRetyped the connection must still work.
+	Insert(ctx context.Context, name Name, rows table.Rows) error
+	// Index adds an index, under a name that stays free of clashes when the table is renamed by Swap.
+	Index(ctx context.Context, name Name, columns []string, unique bool) error
+	// Swap renames the table or view from to to, in the same schema, in place of any
+	// table or view there. Readers see the old or the new, and views that read to go on working.
+	Swap(ctx context.Context, from, to Name) error
+	// Expose makes the bare name as stand for these columns of real (all, if nil)
+	// in this session's later statements, ahead of any table of that name, which may be real itself.
+	Expose(ctx context.Context, as string, real Name, columns []string) error
+
+	// Close rolls back what is not committed.
+	Close() error
+}
+
+// SQLError is an engine's complaint about a statement.
+type SQLError struct {
+	// Offset is the byte of Statement.SQL at fault, or -1.
+	Offset int
+	Err    error
+}
+
+func (e *SQLError) Error() string { return e.Err.Error() }
+func (e *SQLError) Unwrap() error { return e.Err }
+
+// Standard is the Dialect of standard SQL, with names folded to lower case.
+type Standard struct{}
+
+// Resolve folds the name to lower case.
+func (Standard) Resolve(text string) Name { return ParseName(strings.ToLower(text)) }
+
+// Quote uses double quotes.
+func (Standard) Quote(identifier string) string {
+	return `"` + strings.ReplaceAll(identifier, `"`, `""`) + `"`
+}
+
+// Bind uses a question mark.
+func (Standard) Bind(int, any) (string, bool) { return "?", true }
+
+// Differs uses IS DISTINCT FROM.
+func (Standard) Differs(a, b string) string { return a + " IS DISTINCT FROM " + b }
+
+// UpdateFrom uses UPDATE … FROM.
+func (Standard) UpdateFrom(target, source string, columns []string, where string) string {
+	sets := make([]string, len(columns))
+	for i, column := range columns {
+		sets[i] = column + " = s." + column
+	}
+	return "UPDATE " + target + " AS t SET " + strings.Join(sets, ", ") + " FROM " + source + " AS s WHERE " + where
+}
+
+// QuoteName spells a name in a dialect.
+func QuoteName(d Dialect, name Name) string {
+	if name.Schema == "" {
+		return d.Quote(name.Table)
+	}
+	return d.Quote(name.Schema) + "." + d.Quote(name.Table)
+}
