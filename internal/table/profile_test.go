@@ -1,0 +1,149 @@
+package table
+
+import (
+	"context"
+	"io"
+	"math"
+	"reflect"
+	"strings"
+	"testing"
+	"unicode"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+)
+
+// profiledRows gives one row a batch, and may change its columns once on the way.
+type profiledRows struct {
+	columns  []Column
+	rows     [][]any
+	next     int
+	retypeAt int
+}
+
+func (r *profiledRows) Columns() []Column { return r.columns }
+func (r *profiledRows) Close() error      { return nil }
+
+func (r *profiledRows) Next() (*Batch, error) {
+	if r.retypeAt > 0 && r.next == r.retypeAt {
+		r.next, r.retypeAt = 0, 0
+		return nil, ErrRetyped
+	}
+	if r.next == len(r.rows) {
+		return nil, io.EOF
+	}
+	batch := &Batch{Width: len(r.columns)}
+	for c, value := range r.rows[r.next] {
+		switch value := value.(type) {
+		case nil:
+			batch.AddNull()
+		case int:
+			batch.AddInt(r.columns[c].Type, int64(value))
+		case float64:
+			batch.AddReal(value)
+		case string:
+			batch.AddData(r.columns[c].Type, []byte(value))
+		}
+	}
+	r.next++
+	return batch, nil
+}
+
+func profileOfColumn(t rapid.TB, kind Type, options ProfileOptions, values ...any) *Profile {
+	rows := &profiledRows{columns: []Column{{"c", kind}}}
+	for _, value := range values {
+		rows.rows = append(rows.rows, []any{value})
+	}
+	profile, err := ProfileRows(context.Background(), rows, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return profile
+}
+
+func TestProfileSumsUpEachType(t *testing.T) {
+	for _, c := range []struct {
+		kind   Type
+		values []any
+		want   ColumnProfile
+	}{
+		{Integer, []any{3, nil, 1, 3}, ColumnProfile{Empty: 1, Min: "1", Max: "3", Mean: "2.33333", Histogram: []int64{1, 0, 2}}},
+		{Integer, []any{math.MaxInt64}, ColumnProfile{Min: "9223372036854775807", Max: "9223372036854775807", Histogram: []int64{1}}},
+		{Real, []any{2.5, math.Inf(1), 2.5}, ColumnProfile{Min: "2.5", Max: "2.5", Histogram: []int64{2}}},
+		{Date, []any{"2024-03-01", "2024-02-28"}, ColumnProfile{Min: "2024-02-28", Max: "2024-03-01", Histogram: []int64{1, 0, 1}}},
+		{Timestamp, []any{"2024-03-01 10:00:01.5", "2024-03-01 10:00:00"},
+			ColumnProfile{Min: "2024-03-01 10:00:00", Max: "2024-03-01 10:00:01.5", Histogram: []int64{1, 1}}},
+		{Boolean, []any{1, 0, 1}, ColumnProfile{Distinct: 2, Common: []ValueCount{{"true", 2}, {"false", 1}}}},
+		{Text, []any{"b", "", "a", "b", nil}, ColumnProfile{Empty: 2, Distinct: 2, Common: []ValueCount{{"b", 2}, {"a", 1}}}},
+		{Text, []any{"a", "b"}, ColumnProfile{Distinct: 2}},
+		{Blob, []any{"\x00\x01", nil}, ColumnProfile{Empty: 1}},
+	} {
+		c.want.Name, c.want.Type = "c", c.kind.String()
+		if got := profileOfColumn(t, c.kind, ProfileOptions{}, c.values...).Columns[0]; !reflect.DeepEqual(got, c.want) {
+			t.Errorf("%v:\n got %+v\nwant %+v", c.values, got, c.want)
+		}
+	}
+}
+
+func TestProfileSaysWhenItSampled(t *testing.T) {
+	whole := profileOfColumn(t, Integer, ProfileOptions{MaxCells: 3, HeadRows: 2}, 1, 2, 3)
+	if whole.Sampled || whole.Rows != 3 || !reflect.DeepEqual(whole.Head, [][]string{{"1"}, {"2"}}) {
+		t.Errorf("rows that just fit: %+v", whole)
+	}
+	cut := profileOfColumn(t, Integer, ProfileOptions{MaxCells: 3}, 1, 2, 3, 99)
+	if !cut.Sampled || cut.Rows != 3 || cut.Columns[0].Max != "3" {
+		t.Errorf("one row too many: %+v", cut)
+	}
+}
+
+func TestProfileStartsOverWhenRetyped(t *testing.T) {
+	rows := &profiledRows{columns: []Column{{"c", Integer}}, rows: [][]any{{1}, {2}, {3}}, retypeAt: 2}
+	profile, err := ProfileRows(t.Context(), rows, ProfileOptions{HeadRows: 9})
+	if err != nil || profile.Rows != 3 || len(profile.Head) != 3 {
+		t.Fatalf("%+v, %v", profile, err)
+	}
+}
+
+func TestProfileHidesBeforeItShortens(t *testing.T) {
+	cell := strings.Repeat("x", profileCellRunes-5) + "hunter2hunter2"
+	hide := func(text string) string { return strings.ReplaceAll(text, "hunter2hunter2", "***") }
+	profile := profileOfColumn(t, Text, ProfileOptions{HeadRows: 1, Hide: hide}, cell, cell)
+	for _, shown := range []string{profile.Head[0][0], profile.Columns[0].Common[0].Value} {
+		if !strings.HasSuffix(shown, "x***") {
+			t.Errorf("shown as %q", shown)
+		}
+	}
+}
+
+func TestProfileHistogramHoldsEveryValue(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		kind, value := Real, rapid.Float64().AsAny()
+		if rapid.Bool().Draw(t, "whole") {
+			kind, value = Integer, rapid.Int().AsAny()
+		}
+		values := rapid.SliceOfN(value, 1, 40).Draw(t, "values")
+		histogram := profileOfColumn(t, kind, ProfileOptions{}, values...).Columns[0].Histogram
+		total := int64(0)
+		for _, count := range histogram {
+			total += count
+		}
+		if total != int64(len(values)) || len(histogram) > profileBins || histogram[0] == 0 {
+			t.Fatalf("histogram %v", histogram)
+		}
+	})
+}
+
+func TestOneLineIsShortAndSafe(t *testing.T) {
+	if got := OneLine("a\x1b[2Jb\nc\u202e\xff", 20); got != "a␛[2Jb↵c\ufffd\ufffd" {
+		t.Errorf("got %q", got)
+	}
+	if fits, cut := OneLine("åäö", 3), OneLine("åäöx", 3); fits != "åäö" || cut != "åä…" {
+		t.Errorf("got %q and %q", fits, cut)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		line := OneLine(string(rapid.SliceOf(rapid.Byte()).Draw(t, "text")), 8)
+		if !utf8.ValidString(line) || utf8.RuneCountInString(line) > 8 || strings.ContainsFunc(line, unicode.IsControl) {
+			t.Fatalf("got %q", line)
+		}
+	})
+}
