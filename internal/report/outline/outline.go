@@ -1,0 +1,186 @@
+// Package outline describes a workflow and its state as plain data, which the
+// graph and the report are drawn from. It does no I/O.
+package outline
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// State is how a step or an artifact stands. Of several, the greatest is the one to show.
+type State uint8
+
+// Source and Missing are for artifacts that no step makes.
+const (
+	Source State = iota
+	Fresh
+	Stale
+	Missing
+	Failed
+)
+
+func (s State) String() string {
+	return [...]string{"source", "fresh", "stale", "missing", "failed"}[s]
+}
+
+// None stands for no step, where a field holds an index.
+const None = -1
+
+// Workflow holds steps and artifacts, which refer to each other by index.
+type Workflow struct {
+	// Title names the project, and File the workflow's root file.
+	Title, File string
+	Steps       []Step
+	Artifacts   []Artifact
+	// LastRun is nil if nothing has run yet.
+	LastRun *Run
+}
+
+// Step is one step, after patterns and loops have been expanded.
+type Step struct {
+	// Place is "Gofile:12".
+	Place       string
+	Description string
+	Kind        string
+	// Options are as they would be typed, without the kind and the brackets.
+	Options string
+	Body    string
+	Pattern Pattern
+	// Tags are those that the step carries, each with its "%".
+	Tags            []string
+	Inputs, Outputs []int
+	// After are the steps that this one follows although it reads none of their outputs by name.
+	After []int
+
+	State           State
+	Reason          string
+	WillRun, Forced bool
+	// Ran is when the step last ended. It is zero if there is no record.
+	Ran      time.Time
+	Duration time.Duration
+	// Log is the end of what the step last printed.
+	Log string
+}
+
+// Pattern is the text that gave rise to several steps. It is zero for a step that was written out.
+type Pattern struct {
+	// ID is the same for all steps of one pattern or one place in a loop.
+	ID string
+	// Outputs are as written: "clean/{name}.csv". If empty, a name is made from those of the steps' outputs.
+	Outputs string
+}
+
+// Artifact is a file, a folder, a remote object or a table.
+type Artifact struct {
+	Name string
+	// Path is an absolute local path or a URL. It is empty for a table.
+	Path string
+	// Database, Table and Stored are as in steps.Artifact.
+	Database, Table, Stored string
+	// Version changes whenever a table does. It is empty if that cannot be known.
+	Version string
+	// Absent says that it has no data, and Optional that no step minds.
+	Absent, Optional bool
+	// Changed is when it was last written, if that is known.
+	Changed time.Time
+	// Producer and Users are set by Link.
+	Producer int
+	Users    []int
+}
+
+// Run is one run of the workflow.
+type Run struct {
+	Start    time.Time
+	Duration time.Duration
+	Spans    []Span
+}
+
+// Span is the time that one step took in a run.
+type Span struct {
+	// Step is None if the workflow no longer has the step.
+	Step int
+	Name string
+	// Start counts from the start of the run.
+	Start, Duration time.Duration
+	Failed          bool
+}
+
+// Link tells each artifact which step makes it and which steps read it.
+func (w *Workflow) Link() {
+	for a := range w.Artifacts {
+		w.Artifacts[a].Producer, w.Artifacts[a].Users = None, nil
+	}
+	for s, step := range w.Steps {
+		for _, a := range step.Outputs {
+			w.Artifacts[a].Producer = s
+		}
+		for _, a := range step.Inputs {
+			if users := w.Artifacts[a].Users; len(users) == 0 || users[len(users)-1] != s {
+				w.Artifacts[a].Users = append(users, s)
+			}
+		}
+	}
+}
+
+// StateOf is the state of the step that makes an artifact, or else that of the source.
+func (w *Workflow) StateOf(a int) State {
+	switch artifact := &w.Artifacts[a]; {
+	case artifact.Producer != None:
+		return w.Steps[artifact.Producer].State
+	case artifact.Absent && !artifact.Optional:
+		return Missing
+	}
+	return Source
+}
+
+// Names gives the names of some artifacts.
+func (w *Workflow) Names(artifacts []int) []string {
+	names := make([]string, len(artifacts))
+	for i, a := range artifacts {
+		names[i] = w.Artifacts[a].Name
+	}
+	return names
+}
+
+// StepName calls a step by its outputs, else by its tags, else by its place.
+func (w *Workflow) StepName(s int) string {
+	switch step := &w.Steps[s]; {
+	case len(step.Outputs) > 0:
+		return strings.Join(w.Names(step.Outputs), ", ")
+	case len(step.Tags) > 0:
+		return strings.Join(step.Tags, ", ")
+	default:
+		return step.Place
+	}
+}
+
+// Masked returns a copy in which every text for readers has passed through hide. Paths stay as they are, to be opened.
+func (w *Workflow) Masked(hide func(string) string) *Workflow {
+	mask := func(texts ...*string) {
+		for _, text := range texts {
+			*text = hide(*text)
+		}
+	}
+	masked := *w
+	mask(&masked.Title, &masked.File)
+	masked.Steps, masked.Artifacts = slices.Clone(w.Steps), slices.Clone(w.Artifacts)
+	for i := range masked.Steps {
+		s := &masked.Steps[i]
+		mask(&s.Place, &s.Description, &s.Kind, &s.Options, &s.Body, &s.Pattern.Outputs, &s.Reason, &s.Log)
+		s.Tags = slices.Clone(s.Tags)
+		for t := range s.Tags {
+			mask(&s.Tags[t])
+		}
+	}
+	for i := range masked.Artifacts {
+		mask(&masked.Artifacts[i].Name)
+	}
+	if w.LastRun != nil {
+		masked.LastRun = &Run{w.LastRun.Start, w.LastRun.Duration, slices.Clone(w.LastRun.Spans)}
+		for i := range masked.LastRun.Spans {
+			mask(&masked.LastRun.Spans[i].Name)
+		}
+	}
+	return &masked
+}
