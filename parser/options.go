@@ -5,6 +5,8 @@ package parser
 type Option struct {
 	Key, Value string
 	Pos        Position
+	// Default marks an option that came from %defaults.
+	Default bool
 }
 
 // Options holds a step's options in the order written. A key may repeat.
@@ -46,4 +48,18 @@ func (o Options) Bool(key string, fallback bool) bool {
 		return false
 	}
 	return fallback
+}
+
+// under returns o on top of those of base whose keys it lacks.
+func (o Options) under(base Options) Options {
+	if len(o) == 0 {
+		return base
+	}
+	var merged Options
+	for _, option := range base {
+		if _, overridden := o.Get(option.Key); !overridden {
+			merged = append(merged, option)
+		}
+	}
+	return append(merged, o...)
 }

@@ -1,0 +1,42 @@
+// Package dialect is the one table of how a Gofile differs from a Drakefile.
+package dialect
+
+// Rules are all false for Drake and all true for flow, so each reads as what a Gofile adds.
+type Rules struct {
+	// StrictShell runs bodies in bash with errexit and pipefail, in place of $SHELL.
+	StrictShell bool
+	// RefusesMistakes makes an error of an unknown option, an unknown database and an empty name.
+	RefusesMistakes bool
+	// RequiresOutputs fails a step that leaves an output absent.
+	RequiresOutputs bool
+	// TrustsRecords lets a changed recipe or a swapped input make a step stale, where Drake gives a note.
+	TrustsRecords bool
+	// AsksOnTerminalOnly runs without confirmation when standard input is not a terminal.
+	AsksOnTerminalOnly bool
+	// SkipsLogFile writes no drake.log unless asked.
+	SkipsLogFile bool
+	// ReadsDotEnv reads .env beside the workflow.
+	ReadsDotEnv bool
+	// SharesVariables puts the workflow's variables in the environment of $(…).
+	SharesVariables bool
+	// KeepsBlankLines leaves a body's empty lines in; Drake drops them.
+	KeepsBlankLines bool
+	// HasDefaultDatabase gives db: its meaning without a %database line.
+	HasDefaultDatabase bool
+	// LinksFolders orders a step after those that write inside its input folder, or the folder around its input.
+	LinksFolders bool
+	// StartsLongestFirst orders ready steps by the time that follows them.
+	StartsLongestFirst bool
+	// EndsBackground stops what a finished step left running.
+	EndsBackground bool
+}
+
+// Of returns flow's rules if strict, else Drake's.
+func Of(strict bool) Rules {
+	return Rules{
+		StrictShell: strict, RefusesMistakes: strict, RequiresOutputs: strict, TrustsRecords: strict,
+		AsksOnTerminalOnly: strict, SkipsLogFile: strict, ReadsDotEnv: strict, SharesVariables: strict,
+		KeepsBlankLines: strict, HasDefaultDatabase: strict, LinksFolders: strict,
+		StartsLongestFirst: strict, EndsBackground: strict,
+	}
+}

@@ -1,0 +1,127 @@
+package parser
+
+import (
+	"strconv"
+	"strings"
+
+	"example.com/flow/internal/dialect"
+)
+
+// BodyPos is the body's first line, or the step's own place if it has none.
+func (s *Step) BodyPos() Position {
+	for _, body := range s.bodies {
+		if body.source != nil {
+			return Position{body.source, body.start}
+		}
+	}
+	return s.Pos
+}
+
+// AppendBody appends the body with its indent removed and its $[V] still in place.
+func (s *Step) AppendBody(to []byte) []byte {
+	keepBlank := dialect.Of(s.variables.strict).KeepsBlankLines
+	indent, first := "", true
+	for _, body := range s.bodies {
+		for line := range strings.Lines(body.text()) {
+			line = line[:len(line)-1]
+			if first {
+				indent, first = line[:len(line)-len(strings.TrimLeft(line, " \t"))], false
+			} else if line == "" && !keepBlank {
+				continue
+			} else {
+				to = append(to, '\n')
+			}
+			to = append(to, strings.TrimPrefix(line, indent)...)
+		}
+	}
+	return to
+}
+
+// Body is AppendBody's text with each $[V] replaced. Own is asked first, for
+// the variables that only a running step has, such as INPUT.
+func (s *Step) Body(own func(name string) (string, bool)) (string, error) {
+	rest := string(s.AppendBody(nil))
+	var out strings.Builder
+	for {
+		at, name := nextVariable(rest)
+		if at < 0 {
+			return out.String() + rest, nil
+		}
+		value, ok := own(name)
+		if !ok {
+			value, ok = s.variables.lookup(name, s.version)
+		}
+		if !ok {
+			return "", s.variables.undefined(name, s.version, s.find("$["+name+"]"))
+		}
+		if out.Len()+len(value) > maxGenerated {
+			return "", &Error{Pos: s.BodyPos(), Cause: "the body grows past 64 MiB", Fix: "read large values from a file"}
+		}
+		out.WriteString(rest[:at])
+		out.WriteString(value)
+		rest = rest[at+len(name)+len("$[]"):]
+	}
+}
+
+func (s *Step) find(text string) Position {
+	for _, body := range s.bodies {
+		if at := strings.Index(body.text(), text); at >= 0 {
+			return Position{body.source, body.start + int32(at)}
+		}
+	}
+	return s.Pos
+}
+
+// nextVariable finds the first $[NAME] in text. Anything else after $[ is left for the body's own language.
+func nextVariable(text string) (at int, name string) {
+	for from := 0; ; from = at + 2 {
+		found := strings.Index(text[from:], "$[")
+		if found < 0 {
+			return -1, ""
+		}
+		at = from + found
+		rest := text[at+2:]
+		if n := identifierLength(rest); n > 0 && strings.HasPrefix(rest[n:], "]") {
+			return at, rest[:n]
+		}
+	}
+}
+
+// checkBody refuses an undefined $[V] in the step's own lines. A method's are checked when the step runs.
+func (p *parser) checkBody(step *Step) {
+	body := step.bodies[1]
+	for text, offset := body.text(), 0; ; {
+		at, name := nextVariable(text[offset:])
+		if at < 0 {
+			return
+		}
+		pos := Position{body.source, body.start + int32(offset+at)}
+		offset += at + 2
+		if _, ok := p.variables.lookup(name, step.version); ok || names(name, "INPUT", step.Inputs) || names(name, "OUTPUT", step.Outputs) {
+			continue
+		}
+		for _, output := range step.Outputs {
+			if output.Pattern && strings.Contains(output.Text, "{"+name+"}") {
+				fail(pos, `write "$`+name+`" in a shell body, or :`+name+" in SQL", "the wildcard {%s} is never pasted into a body", name)
+			}
+		}
+		panic(p.variables.undefined(name, step.version, pos))
+	}
+}
+
+// names reports whether variable is one of the family, INPUT or OUTPUT, that list gives a step.
+func names(variable, family string, list []Name) bool {
+	suffix, ok := strings.CutPrefix(variable, family)
+	if !ok {
+		return false
+	}
+	if index, err := strconv.Atoi(suffix); err == nil {
+		for _, name := range list {
+			if name.Pattern {
+				return true
+			}
+		}
+		return index >= 0 && index < len(list)
+	}
+	return suffix == "" || suffix == "S" || suffix == "N" || suffix == "_DB" || variable == "INPUTS_FILE"
+}

@@ -1,0 +1,262 @@
+package parser
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/joho/godotenv"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"example.com/flow/internal/dialect"
+)
+
+const (
+	maxDepth     = 64
+	maxGenerated = 64 << 20
+	maxValue     = 16 << 20
+	maxSteps     = 2_000_000
+	// maxText bounds all the work: it counts each repeat of an include or a loop, and each substituted value.
+	maxText = 256 << 20
+)
+
+// parser is the state that lasts across included files and generated text.
+type parser struct {
+	config   Config
+	workflow *Workflow
+	rules    dialect.Rules
+	scope
+	variables *variables
+	databases map[string]bool
+	sources   map[string]*source
+	// including lists the files that are being read, outermost first.
+	including []string
+	depth     int
+	spent     int
+
+	// Steps and names are handed out of blocks, which spares an allocation for each.
+	stepBlock []Step
+	nameBlock []Name
+	scratch   []Name
+	base      base
+}
+
+// scope is what %call and %context put back when their file ends.
+type scope struct {
+	methods  map[string]*method
+	defaults Options
+	dir      string
+}
+
+// Parse reads the workflow at path. A fault in it is an *Error.
+func Parse(path string, config Config) (workflow *Workflow, err error) {
+	if path, err = filepath.Abs(path); err != nil {
+		return nil, err
+	}
+	if config.Open == nil {
+		config.Open = func(path string) (io.ReadCloser, error) { return os.Open(path) }
+	}
+	p := &parser{
+		config:    config,
+		workflow:  &Workflow{Path: path, Dir: filepath.Dir(path)},
+		scope:     scope{methods: map[string]*method{}, dir: filepath.Dir(path)},
+		variables: newVariables(config.Env),
+		databases: map[string]bool{},
+		sources:   map[string]*source{},
+		including: []string{path},
+	}
+	// The rules of the grammar call each other deeply, so a fault unwinds them all at once.
+	defer func() {
+		if thrown := recover(); thrown != nil {
+			fault, ok := thrown.(*Error)
+			if !ok {
+				panic(thrown)
+			}
+			workflow, err = nil, fault
+		}
+	}()
+	root := p.load(path, Position{})
+	p.start(root)
+	p.parse(span{root, 0, int32(len(root.text))}, Position{})
+	return p.workflow, nil
+}
+
+func fail(pos Position, fix, format string, args ...any) {
+	panic(&Error{Pos: pos, Cause: fmt.Sprintf(format, args...), Fix: fix})
+}
+
+// start settles the dialect and the first variables.
+func (p *parser) start(root *source) {
+	w := p.workflow
+	w.Strict = strings.HasPrefix(filepath.Base(w.Path), "Gofile")
+	if strict, ok := declaredDialect(root.text); ok {
+		w.Strict = strict
+	}
+	p.rules = dialect.Of(w.Strict)
+	p.variables.strict = w.Strict
+	p.databases["db"] = p.rules.HasDefaultDatabase
+	if p.rules.ReadsDotEnv {
+		p.readDotEnv()
+	}
+	for name, value := range p.config.Vars {
+		p.variables.set(name, value)
+	}
+	if p.config.Base == "" {
+		p.config.Base = w.Dir
+	}
+	p.variables.set("BASE", p.config.Base)
+}
+
+func (p *parser) readDotEnv() {
+	path := filepath.Join(p.workflow.Dir, ".env")
+	text, err := p.read(path)
+	// A folder of that name is a Python environment.
+	if info, statErr := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err != nil && statErr == nil && info.IsDir() {
+		return
+	} else if err != nil {
+		fail(Position{}, "", "cannot read .env: %v", err)
+	}
+	values, err := godotenv.Unmarshal(text)
+	if err != nil {
+		// The library's message quotes the file, secrets and all.
+		fail(Position{}, "write one NAME=value on each line, and close every quote", ".env:%d: this line cannot be read", firstBadLine(text))
+	}
+	p.workflow.Files = append(p.workflow.Files, path)
+	for name, value := range values {
+		p.workflow.Secrets = append(p.workflow.Secrets, value)
+		if real, ok := p.variables.env[name]; ok {
+			value = real
+			p.workflow.Secrets = append(p.workflow.Secrets, value)
+		}
+		p.variables.set(name, value)
+	}
+}
+
+func firstBadLine(dotEnv string) int {
+	number := 0
+	for line := range strings.Lines(dotEnv) {
+		number++
+		if _, err := godotenv.Unmarshal(line); err != nil {
+			break
+		}
+	}
+	return number
+}
+
+// load reads a file once, however often it is included.
+func (p *parser) load(path string, from Position) *source {
+	if known, ok := p.sources[path]; ok {
+		return known
+	}
+	name := path
+	if rel, err := filepath.Rel(p.workflow.Dir, path); err == nil && filepath.IsLocal(rel) {
+		name = rel
+	}
+	text, err := p.read(path)
+	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
+		err = pathErr.Err
+	}
+	switch {
+	case err != nil && from.source != nil:
+		fail(from, "the path counts from "+p.dir, "cannot read %s: %v", name, err)
+	case err != nil:
+		fail(from, "", "cannot read %s: %v", name, err)
+	}
+	s := &source{name: name, text: text}
+	if at := strings.IndexByte(text, 0); at >= 0 {
+		fail(Position{s, int32(at)}, "save the workflow as UTF-8 text", "a NUL byte: this is not a text file")
+	}
+	p.sources[path] = s
+	p.workflow.Files = append(p.workflow.Files, path)
+	return s
+}
+
+func (p *parser) read(path string) (string, error) {
+	file, err := p.config.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	var text strings.Builder
+	tooLarge := fmt.Errorf("it is larger than %d MiB, the limit for a workflow", maxText>>20)
+	if sized, ok := file.(fs.File); ok {
+		if info, err := sized.Stat(); err == nil && info.Size() > maxText {
+			return "", tooLarge
+		} else if err == nil {
+			text.Grow(int(info.Size()) + 1)
+		}
+	}
+	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	if _, err := io.Copy(&text, io.LimitReader(decoded, maxText+1)); err != nil {
+		return "", err
+	}
+	if text.Len() > maxText {
+		return "", tooLarge
+	}
+	return withPlainLineEnds(text.String()), nil
+}
+
+// withPlainLineEnds ends every line, the last too, with "\n" alone.
+func withPlainLineEnds(text string) string {
+	if strings.IndexByte(text, '\r') >= 0 {
+		text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	}
+	if !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	return text
+}
+
+// spend counts work towards maxText.
+func (p *parser) spend(size int, at Position) {
+	if p.spent += size; p.spent > maxText {
+		fail(at, "use a wildcard step in place of a loop, or split the workflow",
+			"the workflow grows past %d MiB of text, counting each repeat", maxText>>20)
+	}
+}
+
+// run gives what a $(…) prints, less trailing newlines.
+func (p *parser) run(command string, at Position) string {
+	if p.config.Run == nil {
+		return ""
+	}
+	p.spend(1024, at)
+	env := p.config.Env
+	if p.rules.SharesVariables {
+		env = env[:len(env):len(env)]
+		for name, value := range p.variables.allDeclared(p.variables.version) {
+			env = append(env, name+"="+value)
+		}
+	}
+	var out limitedBuffer
+	err := p.config.Run(Command{Text: command, Dir: p.dir, Env: env, Strict: p.workflow.Strict}, &out)
+	if out.full {
+		fail(at, "write large data to a file in a step", "the command printed more than %d MiB", maxGenerated>>20)
+	} else if err != nil {
+		fail(at, "run it by hand in "+p.dir+" to see why", "the command failed: %v", err)
+	}
+	if bytes.IndexByte(out.data, 0) >= 0 {
+		fail(at, "make it print text", "the command printed a NUL byte")
+	}
+	return string(bytes.TrimRight(out.data, "\r\n"))
+}
+
+type limitedBuffer struct {
+	data []byte
+	full bool
+}
+
+func (b *limitedBuffer) Write(data []byte) (int, error) {
+	if len(b.data)+len(data) > maxGenerated {
+		b.full = true
+		return 0, io.ErrShortWrite
+	}
+	b.data = append(b.data, data...)
+	return len(data), nil
+}

@@ -1,0 +1,114 @@
+// Package parser turns a workflow's text into steps, with positions. It reads
+// files and runs commands only through its Config, and imports no other stage of flow.
+package parser
+
+import (
+	"io"
+	"strings"
+)
+
+// Config is the world outside the text.
+type Config struct {
+	// Env is the environment, as NAME=value.
+	Env []string
+	// Vars come from the command line and win over Env.
+	Vars map[string]string
+	// Base is the first value of BASE; by default, the workflow's folder.
+	Base string
+	// Run runs one $(…) and copies what it prints to stdout. If nil, nothing is run and each prints nothing.
+	Run func(command Command, stdout io.Writer) error
+	// Open opens the workflow, the files that it includes and .env. If nil, it is os.Open.
+	Open func(path string) (io.ReadCloser, error)
+}
+
+// Command is the inside of a $(…).
+type Command struct {
+	Text, Dir string
+	Env       []string
+	// Strict is true in the flow dialect.
+	Strict bool
+}
+
+// Workflow is a parsed root file with all that it includes.
+type Workflow struct {
+	// Path is absolute, and Dir is its folder.
+	Path, Dir string
+	// Strict is true in the flow dialect and false in Drake's.
+	Strict    bool
+	Steps     []*Step
+	Databases []Database
+	// Files are the absolute paths of all that was read.
+	Files []string
+	// Secrets are the values of the variables that .env names.
+	Secrets  []string
+	Warnings []string
+}
+
+// Database is a %database line.
+type Database struct {
+	Name, Address string
+	Pos           Position
+}
+
+// Place says where a name's data lives.
+type Place uint8
+
+// The places.
+const (
+	Local Place = iota
+	Remote
+	Table
+)
+
+// Name is one input or output.
+type Name struct {
+	// Text is the name as written, after substitution and without its signs.
+	Text string
+	// Path is the same for every spelling of one thing. A local one counts from the
+	// workflow's folder if it lies inside it, and is absolute otherwise; a remote one
+	// is a URL; a table's is "database:table" in lower case.
+	Path string
+	// Alias is the word before "=" in alias=input.
+	Alias string
+	Pos   Position
+	Place Place
+	// Pattern says that Path holds *, ** or {wildcard}. A backslash in it then makes the next character literal.
+	Pattern  bool
+	Optional bool
+	// Anchored marks a local name that stays where it is when the workflow's folder moves.
+	Anchored bool
+}
+
+// Step is "outputs <- inputs [options]" and a body. Its method and %defaults are already applied.
+type Step struct {
+	Pos                   Position
+	Outputs, Inputs       []Name
+	OutputTags, InputTags []string
+	// Options hold the kind under the key "protocol".
+	Options Options
+	// Dir is the folder that the body runs in.
+	Dir string
+
+	comment string
+	// bodies are the method's lines and the step's own, still indented.
+	bodies    [2]span
+	variables *variables
+	version   int32
+}
+
+// Kind is the bare word among the options, or "shell".
+func (s *Step) Kind() string {
+	if kind, ok := s.Options.Get("protocol"); ok {
+		return kind
+	}
+	return "shell"
+}
+
+// Description is the comment block just above the step, without its semicolons.
+func (s *Step) Description() string {
+	var lines []string
+	for line := range strings.Lines(s.comment) {
+		lines = append(lines, strings.TrimSpace(strings.TrimLeft(line, "; \t")))
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
