@@ -7,22 +7,18 @@ import (
 )
 
 // measurement refuses text, since leaving it out or counting it as 0 would give a wrong figure unsaid.
-func measurement(function string, value any) (real float64, present bool, err error) {
-	if isNull(value) {
-		return 0, false, nil
-	}
+func measurement(value any) (real float64, present bool, err error) {
 	real, present = asReal(value)
-	if !present {
-		text, _ := asText(value)
-		return 0, false, fmt.Errorf("%s: %.40q is text, not a number; try_real(x) converts text, and gives NULL where it cannot", function, text)
+	if !present && value != nil {
+		return 0, false, fmt.Errorf("%.40q is text, not a number; try_real(x) converts text, and gives NULL where it cannot", asText(value))
 	}
-	return real, true, nil
+	return real, present, nil
 }
 
 type sample []float64
 
-func (s *sample) add(function string, value any) error {
-	real, present, err := measurement(function, value)
+func (s *sample) add(value any) error {
+	real, present, err := measurement(value)
 	if present {
 		*s = append(*s, real)
 	}
@@ -43,7 +39,7 @@ func (s sample) at(fraction float64, pick picker) any {
 func between(sorted []float64, fraction float64) float64 {
 	index, share := math.Modf(fraction * float64(len(sorted)-1))
 	low := sorted[int(index)]
-	if share == 0 {
+	if share == 0 || low == sorted[int(index)+1] { // two equal infinities have no distance
 		return low
 	}
 	return low + (sorted[int(index)+1]-low)*share
@@ -61,11 +57,10 @@ func nearest(sorted []float64, fraction float64) float64 {
 
 type median struct{ values sample }
 
-func (m *median) Step(value any) error { return m.values.add("median", value) }
-func (m *median) Done() any            { return m.values.at(0.5, between) }
+func (m *median) Step(args []any) error { return m.values.add(args[0]) }
+func (m *median) Done() (any, error)    { return m.values.at(0.5, between), nil }
 
 type percentile struct {
-	name     string
 	scale    float64
 	pick     picker
 	fraction float64
@@ -73,26 +68,22 @@ type percentile struct {
 	values   sample
 }
 
-func newPercentile(name string, scale float64, pick picker) func() *percentile {
-	return func() *percentile { return &percentile{name: name, scale: scale, pick: pick} }
-}
-
-func (p *percentile) Step(value, position any) error {
-	at, ok := asReal(position)
+func (p *percentile) Step(args []any) error {
+	at, ok := asReal(args[1])
 	if !ok || at < 0 || at > p.scale || p.started && at/p.scale != p.fraction {
-		return fmt.Errorf("%s: the second argument is a number from 0 to %g, the same for every row", p.name, p.scale)
+		return fmt.Errorf("the second argument is a number from 0 to %g, the same for every row", p.scale)
 	}
 	p.fraction, p.started = at/p.scale, true
-	return p.values.add(p.name, value)
+	return p.values.add(args[0])
 }
 
-func (p *percentile) Done() any { return p.values.at(p.fraction, p.pick) }
+func (p *percentile) Done() (any, error) { return p.values.at(p.fraction, p.pick), nil }
 
 // deviation is the sample's standard deviation, by Welford's method.
 type deviation struct{ count, mean, squares float64 }
 
-func (d *deviation) Step(value any) error {
-	real, present, err := measurement("stddev", value)
+func (d *deviation) Step(args []any) error {
+	real, present, err := measurement(args[0])
 	if present {
 		d.count++
 		distance := real - d.mean
@@ -102,9 +93,9 @@ func (d *deviation) Step(value any) error {
 	return err
 }
 
-func (d *deviation) Done() any {
+func (d *deviation) Done() (any, error) {
 	if d.count < 2 {
-		return nil
+		return nil, nil
 	}
-	return math.Sqrt(d.squares / (d.count - 1))
+	return math.Sqrt(d.squares / (d.count - 1)), nil
 }

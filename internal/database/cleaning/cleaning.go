@@ -1,93 +1,94 @@
 // Package cleaning owns the functions that flow adds to SQLite's SQL. They are
-// plain Go over SQLite's values (int64, float64, string, []byte, and nil or a
-// nil []byte for NULL), and import no driver.
+// plain Go over SQLite's values (nil, int64, float64, string and []byte; a
+// result may be a bool too), and import no driver.
 package cleaning
 
 import (
-	"fmt"
-	"math"
 	"strconv"
 	"strings"
+
+	"example.com/flow/internal/table"
 )
 
-// Function is one SQL function. All are deterministic.
+// Aggregate is the state of one group.
+type Aggregate = interface {
+	Step(args []any) error
+	Done() (any, error)
+}
+
+// Function is one deterministic SQL function. It has either Call or NewGroup.
+// The caller checks the count of arguments, and puts Name before an error.
 type Function struct {
-	Name string
-	// Impl is the function or, for an aggregate, what makes a value with the methods Step and Done.
-	Impl      any
-	Aggregate bool
+	Name             string
+	MinArgs, MaxArgs int
+	Call             func(args []any) (any, error)
+	NewGroup         func() Aggregate
 }
 
 // Functions lists them all. They share caches, so each connection needs a list of its own.
 func Functions() []Function {
 	patterns := patternCache{}
 	return []Function{
-		{Name: "upper", Impl: onText(strings.ToUpper)},
-		{Name: "lower", Impl: onText(strings.ToLower)},
-		{Name: "title", Impl: onText(title)},
-		{Name: "unaccent", Impl: onText(unaccent)},
-		{Name: "squish", Impl: onText(squish)},
-		{Name: "stem", Impl: stem},
-		{Name: "split", Impl: split},
-		{Name: "split_part", Impl: splitPart},
-		{Name: "regexp", Impl: patterns.operator},
-		{Name: "regexp_like", Impl: patterns.like},
-		{Name: "regexp_extract", Impl: patterns.extract},
-		{Name: "regexp_replace", Impl: patterns.replace},
-		{Name: "try_integer", Impl: tryInteger},
-		{Name: "try_real", Impl: tryReal},
-		{Name: "try_boolean", Impl: tryBoolean},
-		{Name: "try_date", Impl: tryDate},
-		{Name: "try_timestamp", Impl: tryTimestamp},
-		{Name: "truncate", Impl: truncate},
-		{Name: "floor", Impl: onFraction(math.Floor)},
-		{Name: "ceil", Impl: onFraction(math.Ceil)},
-		{Name: "sqrt", Impl: onNumber(math.Sqrt)},
-		{Name: "exp", Impl: onNumber(math.Exp)},
-		{Name: "ln", Impl: onNumber(math.Log)},
-		{Name: "log10", Impl: onNumber(math.Log10)},
-		{Name: "power", Impl: power},
-		{Name: "median", Impl: func() *median { return &median{} }, Aggregate: true},
-		{Name: "percentile", Impl: newPercentile("percentile", 100, between), Aggregate: true},
-		{Name: "percentile_cont", Impl: newPercentile("percentile_cont", 1, between), Aggregate: true},
-		{Name: "percentile_disc", Impl: newPercentile("percentile_disc", 1, nearest), Aggregate: true},
-		{Name: "stddev", Impl: func() *deviation { return &deviation{} }, Aggregate: true},
+		scalar("upper", 1, 1, onText(strings.ToUpper)),
+		scalar("lower", 1, 1, onText(strings.ToLower)),
+		scalar("title", 1, 1, onText(title)),
+		scalar("unaccent", 1, 1, onText(unaccent)),
+		scalar("squish", 1, 1, onText(squish)),
+		scalar("stem", 1, 2, stem),
+		scalar("split", 1, 2, split),
+		scalar("split_part", 3, 3, splitPart),
+		scalar("regexp", 2, 2, patterns.operator),
+		scalar("regexp_like", 2, 2, patterns.like),
+		scalar("regexp_extract", 2, 3, patterns.extract),
+		scalar("regexp_replace", 3, 3, patterns.replace),
+		scalar("try_integer", 1, 2, tryInteger),
+		scalar("try_real", 1, 2, tryReal),
+		scalar("try_boolean", 1, 1, tryBoolean),
+		scalar("try_date", 1, 2, tryDate),
+		scalar("try_timestamp", 1, 2, tryTimestamp),
+		scalar("truncate", 1, 2, truncate),
+		aggregate("median", 1, func() Aggregate { return &median{} }),
+		aggregate("percentile", 2, func() Aggregate { return &percentile{scale: 100, pick: between} }),
+		aggregate("percentile_cont", 2, func() Aggregate { return &percentile{scale: 1, pick: between} }),
+		aggregate("percentile_disc", 2, func() Aggregate { return &percentile{scale: 1, pick: nearest} }),
+		aggregate("stddev", 1, func() Aggregate { return &deviation{} }),
 	}
 }
 
-// asText gives any value but NULL as text.
-func asText(value any) (string, bool) {
+// scalar gives NULL if any argument is NULL, so call never sees one.
+func scalar(name string, minArgs, maxArgs int, call func(args []any) (any, error)) Function {
+	return Function{Name: name, MinArgs: minArgs, MaxArgs: maxArgs, Call: func(args []any) (any, error) {
+		for _, arg := range args {
+			if arg == nil {
+				return nil, nil
+			}
+		}
+		return call(args)
+	}}
+}
+
+func aggregate(name string, args int, newGroup func() Aggregate) Function {
+	return Function{Name: name, MinArgs: args, MaxArgs: args, NewGroup: newGroup}
+}
+
+func asText(value any) string {
 	switch v := value.(type) {
 	case string:
-		return v, true
+		return v
 	case []byte:
-		return string(v), v != nil
+		return string(v)
 	case int64:
-		return strconv.FormatInt(v, 10), true
+		return strconv.FormatInt(v, 10)
 	case float64:
-		text := strconv.FormatFloat(v, 'f', -1, 64)
-		if v == math.Trunc(v) && !math.IsInf(v, 0) {
-			text += ".0" // as SQLite writes it
-		}
-		return text, true
+		return string(table.AppendReal(nil, v))
 	}
-	return "", false
+	return ""
 }
 
-func isNull(value any) bool {
-	blob, isBlob := value.([]byte)
-	return value == nil || isBlob && blob == nil
-}
-
-// optional gives a function's one optional argument, as text.
-func optional(function string, rest []any, otherwise string) (string, error) {
-	if len(rest) > 1 {
-		return "", fmt.Errorf("%s: too many arguments", function)
+// optionalText gives the argument at index, or otherwise if the call has too few.
+func optionalText(args []any, index int, otherwise string) string {
+	if index < len(args) {
+		return asText(args[index])
 	}
-	if len(rest) == 1 {
-		if text, ok := asText(rest[0]); ok {
-			return text, nil
-		}
-	}
-	return otherwise, nil
+	return otherwise
 }

@@ -6,16 +6,16 @@ import (
 	"time"
 )
 
-func tryDate(value any, rest ...any) (any, error) {
-	moment, err := tryMoment("try_date", value, rest)
+func tryDate(args []any) (any, error) {
+	moment, err := tryMoment(args)
 	if moment == "" {
 		return nil, err
 	}
 	return moment[:len(time.DateOnly)], nil
 }
 
-func tryTimestamp(value any, rest ...any) (any, error) {
-	moment, err := tryMoment("try_timestamp", value, rest)
+func tryTimestamp(args []any) (any, error) {
+	moment, err := tryMoment(args)
 	if moment == "" {
 		return nil, err
 	}
@@ -26,17 +26,8 @@ func tryTimestamp(value any, rest ...any) (any, error) {
 }
 
 // tryMoment gives an ISO date or timestamp, or "" for what is neither.
-func tryMoment(function string, value any, rest []any) (string, error) {
-	how, err := optional(function, rest, "%Y-%m-%d")
-	if err != nil {
-		return "", err
-	}
-	text, _ := asText(value)
-	moment, err := parseByFormat(strings.TrimSpace(text), how)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", function, err)
-	}
-	return moment, nil
+func tryMoment(args []any) (string, error) {
+	return parseByFormat(strings.TrimSpace(asText(args[0])), optionalText(args, 1, "%Y-%m-%d"))
 }
 
 // parseByFormat reads text by a strptime format. Go's layouts cannot quote a literal such as

@@ -58,8 +58,7 @@ func asNumber(value any, decimalMark string) any {
 	case int64, float64:
 		return value
 	}
-	text, _ := asText(value)
-	plain, ok := plainNumber(text, decimalMark)
+	plain, ok := plainNumber(asText(value), decimalMark)
 	if !ok {
 		return nil
 	}
@@ -80,19 +79,16 @@ func asReal(number any) (float64, bool) {
 	return real, ok
 }
 
-func tryNumber(function string, value any, rest []any) (any, error) {
-	mark, err := optional(function, rest, ".")
-	if err != nil {
-		return nil, err
-	}
+func tryNumber(args []any) (any, error) {
+	mark := optionalText(args, 1, ".")
 	if mark != "." && mark != "," {
-		return nil, fmt.Errorf("%s: the decimal mark is '.' or ',', not %q", function, mark)
+		return nil, fmt.Errorf("the decimal mark is '.' or ',', not %q", mark)
 	}
-	return asNumber(value, mark), nil
+	return asNumber(args[0], mark), nil
 }
 
-func tryInteger(value any, rest ...any) (any, error) {
-	number, err := tryNumber("try_integer", value, rest)
+func tryInteger(args []any) (any, error) {
+	number, err := tryNumber(args)
 	real, isReal := number.(float64)
 	if !isReal {
 		return number, err
@@ -104,36 +100,31 @@ func tryInteger(value any, rest ...any) (any, error) {
 	return int64(real), nil
 }
 
-func tryReal(value any, rest ...any) (any, error) {
-	number, err := tryNumber("try_real", value, rest)
+func tryReal(args []any) (any, error) {
+	number, err := tryNumber(args)
 	if real, ok := asReal(number); ok {
 		return real, nil
 	}
 	return nil, err
 }
 
-func tryBoolean(value any) any {
-	text, _ := asText(value)
-	switch strings.ToLower(strings.TrimSpace(text)) {
+func tryBoolean(args []any) (any, error) {
+	switch strings.ToLower(strings.TrimSpace(asText(args[0]))) {
 	case "true", "t", "yes", "y", "on", "1", "1.0":
-		return true
+		return true, nil
 	case "false", "f", "no", "n", "off", "0", "0.0":
-		return false
+		return false, nil
 	}
-	return nil
+	return nil, nil
 }
 
 // truncate cuts the number's shortest decimal spelling. Arithmetic would turn 4.35 into 4.34, since 4.35*100 is 434.99999999999994.
-func truncate(value any, rest ...any) (any, error) {
-	spelled, err := optional("truncate", rest, "0")
-	if err != nil || len(rest) == 1 && isNull(rest[0]) {
-		return nil, err
-	}
-	digits, err := strconv.Atoi(spelled)
+func truncate(args []any) (any, error) {
+	digits, err := strconv.Atoi(optionalText(args, 1, "0"))
 	if err != nil {
-		return nil, errors.New("truncate: the count of digits is a whole number")
+		return nil, errors.New("the count of digits is a whole number")
 	}
-	switch number := asNumber(value, ".").(type) {
+	switch number := asNumber(args[0], ".").(type) {
 	case int64:
 		return strconv.ParseInt(cutDigits(strconv.FormatInt(number, 10), min(digits, 0)), 10, 64)
 	case float64:
@@ -159,42 +150,4 @@ func cutDigits(decimal string, digits int) string {
 		return "0"
 	}
 	return whole[:kept] + strings.Repeat("0", -digits)
-}
-
-// onNumber gives NULL outside the function's domain, as SQLite's optional mathematical functions do.
-func onNumber(function func(float64) float64) func(any) any {
-	return func(value any) any {
-		real, ok := asReal(asNumber(value, "."))
-		if !ok {
-			return nil
-		}
-		return finite(function(real))
-	}
-}
-
-// onFraction leaves integers as they are.
-func onFraction(function func(float64) float64) func(any) any {
-	onReal := onNumber(function)
-	return func(value any) any {
-		if integer, ok := asNumber(value, ".").(int64); ok {
-			return integer
-		}
-		return onReal(value)
-	}
-}
-
-func power(base, exponent any) any {
-	x, hasBase := asReal(asNumber(base, "."))
-	y, hasExponent := asReal(asNumber(exponent, "."))
-	if !hasBase || !hasExponent {
-		return nil
-	}
-	return finite(math.Pow(x, y))
-}
-
-func finite(real float64) any {
-	if math.IsNaN(real) || math.IsInf(real, 0) {
-		return nil
-	}
-	return real
 }

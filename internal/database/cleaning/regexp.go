@@ -13,75 +13,63 @@ const cachedPatterns = 1024
 // patternCache saves compiling a pattern for every row.
 type patternCache map[string]*regexp.Regexp
 
-// prepare gives no pattern if either argument is NULL.
-func (c patternCache) prepare(value, pattern any) (string, *regexp.Regexp, error) {
-	source, ok := asText(pattern)
-	if !ok {
-		return "", nil, nil
+func (c patternCache) compile(pattern any) (*regexp.Regexp, error) {
+	source := asText(pattern)
+	if compiled := c[source]; compiled != nil {
+		return compiled, nil
 	}
-	compiled := c[source]
-	if compiled == nil {
-		var err error
-		if compiled, err = regexp.Compile(source); err != nil {
-			return "", nil, fmt.Errorf("%w (patterns follow RE2: no look-around, no back-references)", err)
-		}
-		if len(c) >= cachedPatterns {
-			clear(c)
-		}
-		c[source] = compiled
+	compiled, err := regexp.Compile(source)
+	if err != nil {
+		return nil, fmt.Errorf("%w (patterns follow RE2: no look-around, no back-references)", err)
 	}
-	text, ok := asText(value)
-	if !ok {
-		return "", nil, nil
+	if len(c) >= cachedPatterns {
+		clear(c)
 	}
-	return text, compiled, nil
+	c[source] = compiled
+	return compiled, nil
 }
 
-// operator is what SQLite calls for "value REGEXP pattern".
-func (c patternCache) operator(pattern, value any) (any, error) { return c.like(value, pattern) }
+// operator is what SQLite calls for "value REGEXP pattern", with the pattern first.
+func (c patternCache) operator(args []any) (any, error) { return c.like([]any{args[1], args[0]}) }
 
-func (c patternCache) like(value, pattern any) (any, error) {
-	text, compiled, err := c.prepare(value, pattern)
-	if compiled == nil {
-		return nil, err
-	}
-	return compiled.MatchString(text), nil
-}
-
-func (c patternCache) extract(value, pattern any, rest ...any) (any, error) {
-	name, err := optional("regexp_extract", rest, "0")
+func (c patternCache) like(args []any) (any, error) {
+	pattern, err := c.compile(args[1])
 	if err != nil {
 		return nil, err
 	}
-	text, compiled, err := c.prepare(value, pattern)
-	if compiled == nil {
+	return pattern.MatchString(asText(args[0])), nil
+}
+
+func (c patternCache) extract(args []any) (any, error) {
+	pattern, err := c.compile(args[1])
+	if err != nil {
 		return nil, err
 	}
+	text, name := asText(args[0]), optionalText(args, 2, "0")
 	group, err := strconv.Atoi(name)
 	if err != nil {
-		group = compiled.SubexpIndex(name)
+		group = pattern.SubexpIndex(name)
 	}
-	if group < 0 || group > compiled.NumSubexp() {
-		return nil, fmt.Errorf("regexp_extract: the pattern %s has no group %s", compiled, name)
+	if group < 0 || group > pattern.NumSubexp() {
+		return nil, fmt.Errorf("the pattern %s has no group %s", pattern, name)
 	}
-	match := compiled.FindStringSubmatchIndex(text)
+	match := pattern.FindStringSubmatchIndex(text)
 	if match == nil || match[2*group] < 0 {
 		return nil, nil
 	}
 	return text[match[2*group]:match[2*group+1]], nil
 }
 
-func (c patternCache) replace(value, pattern, replacement any) (any, error) {
-	text, compiled, err := c.prepare(value, pattern)
-	with, ok := asText(replacement)
-	if compiled == nil || !ok {
-		return nil, err
-	}
-	template, err := goTemplate(with, compiled)
+func (c patternCache) replace(args []any) (any, error) {
+	pattern, err := c.compile(args[1])
 	if err != nil {
 		return nil, err
 	}
-	return compiled.ReplaceAllString(text, template), nil
+	template, err := goTemplate(asText(args[2]), pattern)
+	if err != nil {
+		return nil, err
+	}
+	return pattern.ReplaceAllString(asText(args[0]), template), nil
 }
 
 // goTemplate takes both usual spellings of a group, \1 and $1. Go's own would read $1st as a group named "1st".
@@ -94,7 +82,7 @@ func goTemplate(replacement string, pattern *regexp.Regexp) (string, error) {
 		}
 		if (char == '\\' || char == '$') && '0' <= next && next <= '9' {
 			if int(next-'0') > pattern.NumSubexp() {
-				return "", fmt.Errorf(`regexp_replace: the pattern %s has no group %c; write \$ or \\ for the sign itself`, pattern, next)
+				return "", fmt.Errorf(`the pattern %s has no group %c; write \$ or \\ for the sign itself`, pattern, next)
 			}
 			template.WriteString("${" + string(next) + "}")
 			i++

@@ -44,20 +44,13 @@ var stemmers = sync.OnceValue(func() map[string]func(*snowballstem.Env) bool {
 })
 
 // stem cuts each word down to its stem, in lower case.
-func stem(value any, rest ...any) (any, error) {
-	language, err := optional("stem", rest, "english")
-	if err != nil {
-		return nil, err
-	}
+func stem(args []any) (any, error) {
+	language := optionalText(args, 1, "english")
 	stemmer, known := stemmers()[strings.ToLower(language)]
 	if !known {
-		return nil, fmt.Errorf("stem: no language is named %q; there are %s", language, strings.Join(slices.Sorted(maps.Keys(stemmers())), ", "))
+		return nil, fmt.Errorf("no language is named %q; there are %s", language, strings.Join(slices.Sorted(maps.Keys(stemmers())), ", "))
 	}
-	text, ok := asText(value)
-	if !ok {
-		return nil, nil
-	}
-	words := strings.Fields(strings.ToLower(text))
+	words := strings.Fields(strings.ToLower(asText(args[0])))
 	for i, word := range words {
 		state := snowballstem.NewEnv(word)
 		stemmer(state)

@@ -3,21 +3,14 @@ package cleaning
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 )
 
-func onText(change func(string) string) func(any) any {
-	return func(value any) any {
-		text, ok := asText(value)
-		if !ok {
-			return nil
-		}
-		return change(text)
-	}
+func onText(change func(string) string) func([]any) (any, error) {
+	return func(args []any) (any, error) { return change(asText(args[0])), nil }
 }
 
 // title starts each word with a capital. An apostrophe ends a word only after a
@@ -96,32 +89,22 @@ func parts(text, separator string) []string {
 }
 
 // split gives a JSON array, which json_each turns into rows.
-func split(value any, rest ...any) (any, error) {
-	separator, err := optional("split", rest, "")
-	text, ok := asText(value)
-	if err != nil || !ok {
-		return nil, err
-	}
+func split(args []any) (any, error) {
 	var array strings.Builder
 	encoder := json.NewEncoder(&array)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(parts(text, separator)); err != nil {
-		return nil, fmt.Errorf("split: %w", err)
+	if err := encoder.Encode(parts(asText(args[0]), optionalText(args, 1, ""))); err != nil {
+		return nil, err
 	}
 	return strings.TrimSuffix(array.String(), "\n"), nil
 }
 
-func splitPart(value, separator, position any) (any, error) {
-	text, hasText := asText(value)
-	mark, hasMark := asText(separator)
-	if !hasText || !hasMark || isNull(position) {
-		return nil, nil
-	}
-	n, ok := position.(int64)
+func splitPart(args []any) (any, error) {
+	n, ok := args[2].(int64)
 	if !ok || n == 0 {
-		return nil, errors.New("split_part: the position is a whole number: 1 for the first part, -1 for the last")
+		return nil, errors.New("the position is a whole number: 1 for the first part, -1 for the last")
 	}
-	all := parts(text, mark)
+	all := parts(asText(args[0]), asText(args[1]))
 	if n < 0 {
 		n += int64(len(all)) + 1
 	}
