@@ -25,6 +25,10 @@ type Command struct {
 	// Name says what the command is for, in a queue's listing.
 	Name string
 	Args []string
+	// Path, if set, is the program's file, and Args[0] only what it calls itself. Local alone reads it.
+	Path string
+	// Script, if set, is a file that the caller removes afterwards. Should flow be killed, Local does.
+	Script string
 	// Env is the whole environment. It holds secrets, so it is never written to a file.
 	Env            []string
 	Dir            string
@@ -63,3 +67,12 @@ type TimeoutError struct {
 }
 
 func (e *TimeoutError) Error() string { return fmt.Sprintf("timed out after %s", e.After) }
+
+// Interrupt, as the cause of a context's end, names the signal that running commands get in place of SIGTERM.
+type Interrupt struct {
+	Signal syscall.Signal
+}
+
+func (i Interrupt) Error() string {
+	return fmt.Sprintf("stopped by signal %d (%s)", i.Signal, i.Signal)
+}
