@@ -1,0 +1,172 @@
+package proc
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// The files in a job's folder. Slurm makes the logs as it starts the job.
+const (
+	slurmScript = "job.sh"
+	slurmStdout = "stdout"
+	slurmStderr = "stderr"
+	// slurmStatus holds the exit status, then a line for each output: its size and time as the node saw them, or "-".
+	slurmStatus = "status"
+)
+
+const (
+	slurmLagVariable = "FLOW_SLURM_LAG"
+	// slurmDefaultLag is how long NFS may cache a folder's attributes.
+	slurmDefaultLag = time.Minute
+)
+
+// slurmScriptText is every job's script. The command comes in the environment, which keeps its secrets out of this file.
+// With -p, bash hands BASH_ENV and exported functions (such as module) on to the command without acting on them.
+const slurmScriptText = `#!/bin/bash -p
+flow_words=()
+for ((flow_n = 0; flow_n < FLOW_SLURM_WORDS; flow_n++)); do
+  flow_name=FLOW_SLURM_WORD_$flow_n
+  flow_words+=("${!flow_name}")
+done
+flow_job=${flow_words[0]} flow_outputs=${flow_words[2]}
+unset "${!FLOW_SLURM_WORD@}"
+[[ -d $flow_job ]] || exit 1
+
+# Outlive a cancellation, so that the command has time to clean up.
+flow_cancelled=0
+trap flow_cancelled=143 TERM
+(cd -- "${flow_words[1]}" && exec -- "${flow_words[@]:3+flow_outputs}")
+flow_status=$?
+((flow_status)) || flow_status=$flow_cancelled
+
+PATH=/usr/bin:/bin:$PATH
+{
+  echo "$flow_status"
+  for flow_name in "${flow_words[@]:3:flow_outputs}"; do
+    stat -L -c '%s %Y' -- "$flow_name" 2>/dev/null || echo -
+  done
+} >"$flow_job/ending" && mv "$flow_job/ending" "$flow_job/status"
+exit "$flow_status"
+`
+
+// prepare checks the command, and makes its job's folder.
+func (s *slurm) prepare(command Command) (*slurmJob, error) {
+	job := &slurmJob{Command: command, dir: filepath.Join(s.dir, rand.Text()), lag: slurmDefaultLag}
+	var err error
+	if text := slurmSetting(command.Env, slurmLagVariable); text != "" {
+		if job.lag, err = time.ParseDuration(text); err != nil || job.lag < 0 {
+			return nil, fmt.Errorf("%s is %q: write a time such as 90s or 5m", slurmLagVariable, text)
+		}
+	}
+	for _, name := range []string{"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS"} {
+		if slurmSetting(command.Env, name) != os.Getenv(name) {
+			return nil, fmt.Errorf("%s chooses the cluster for the whole run: export it before starting flow, not in the workflow or .env", name)
+		}
+	}
+	if strings.ContainsAny(job.dir, "\\\n") {
+		return nil, errors.New("the path of the workflow's folder holds a backslash or a line break, which Slurm cannot take")
+	}
+	if job.flags, err = job.sbatchFlags(); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(s.dir, 0o777); err != nil {
+		return nil, err
+	}
+	if err := os.Mkdir(job.dir, 0o700); err != nil {
+		return nil, err
+	}
+	return job, os.WriteFile(filepath.Join(job.dir, slurmScript), []byte(slurmScriptText), 0o600)
+}
+
+func slurmSetting(env []string, name string) string {
+	for _, pair := range slices.Backward(env) {
+		if value, found := strings.CutPrefix(pair, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+func (j *slurmJob) sbatchFlags() ([]string, error) {
+	logs := strings.ReplaceAll(j.dir, "%", "%%")
+	name := strings.Join(strings.FieldsFunc(j.Name, unicode.IsControl), " ")
+	flags := []string{
+		"--parsable", "--export=ALL", "--nodes=1", "--ntasks=1", "--chdir=/",
+		// A requeued job would start over on its own half-written outputs.
+		"--no-requeue",
+		"--job-name=" + strings.ToValidUTF8(name[:min(len(name), 200)], ""),
+		"--output=" + filepath.Join(logs, slurmStdout), "--error=" + filepath.Join(logs, slurmStderr),
+	}
+	if j.CPUs > 0 {
+		flags = append(flags, "--cpus-per-task="+strconv.Itoa(j.CPUs))
+	}
+	if j.Memory != "" {
+		megabytes, err := slurmMegabytes(j.Memory)
+		if err != nil {
+			return nil, err
+		}
+		flags = append(flags, fmt.Sprintf("--mem=%dM", megabytes))
+	}
+	if j.Partition != "" {
+		flags = append(flags, "--partition="+j.Partition)
+	}
+	if j.Timeout > 0 {
+		flags = append(flags, fmt.Sprintf("--time=%.0f", math.Ceil(j.Timeout.Minutes())))
+	}
+	return append(flags, filepath.Join(j.dir, slurmScript)), nil
+}
+
+// slurmMegabytes reads 8G, 8gb, 1.5GiB and so on. As in Slurm, a bare number is megabytes.
+func slurmMegabytes(text string) (int64, error) {
+	number := strings.TrimRightFunc(text, unicode.IsLetter)
+	unit := strings.ToUpper(text[len(number):])
+	if len(unit) > 1 {
+		unit = strings.TrimSuffix(strings.TrimSuffix(unit, "IB"), "B")
+	}
+	scale := map[string]float64{"K": 1.0 / 1024, "": 1, "M": 1, "G": 1 << 10, "T": 1 << 20}[unit]
+	amount, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if err != nil || scale == 0 || amount < 0 || amount*scale > 1<<40 {
+		return 0, fmt.Errorf("memory:%s is not a size: write one such as 500M or 8G", text)
+	}
+	return int64(math.Ceil(amount * scale)), nil
+}
+
+func (j *slurmJob) sbatchEnv() []string {
+	// These would make sbatch wait, or start several jobs, or start one where flow does not look.
+	env := slurmEnvWithout(j.Env, "SBATCH_WAIT=", "SBATCH_ARRAY_INX=", "SBATCH_CLUSTERS=")
+	words := slices.Concat([]string{j.dir, j.Dir, strconv.Itoa(len(j.Outputs))}, j.Outputs, j.Args)
+	for i, word := range words {
+		env = append(env, fmt.Sprintf("FLOW_SLURM_WORD_%d=%s", i, word))
+	}
+	return append(env, fmt.Sprintf("FLOW_SLURM_WORDS=%d", len(words)))
+}
+
+func (s *slurm) submit(ctx context.Context, job *slurmJob) error {
+	select {
+	case s.submitting <- struct{}{}:
+		defer func() { <-s.submitting }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	out, err := askSlurm(ctx, job.Dir, job.sbatchEnv(), "sbatch", job.flags...)
+	if err != nil {
+		return err
+	}
+	// A site's filter may print notices before the job's number.
+	out = strings.TrimSpace(out)
+	job.id, _, _ = strings.Cut(out[strings.LastIndex(out, "\n")+1:], ";")
+	if _, err := strconv.ParseUint(job.id, 10, 64); err != nil {
+		return fmt.Errorf("sbatch answered %q, which is not a job's number", out)
+	}
+	return nil
+}
