@@ -19,6 +19,8 @@ type Info struct {
 	Size           int64
 	// Version changes whenever the content does (an ETag, a hash of a listing). It may be empty if there are times.
 	Version string
+	// Folder is set by the remote stores alone.
+	Folder bool
 }
 
 // Writer is a file that takes the place of the old one only on Commit. Abort after Commit does nothing.
@@ -54,12 +56,22 @@ type Config struct {
 // Set hands out the store for a path. Making one does no I/O.
 type Set struct {
 	byScheme map[string]Store
+	network  *network
 }
 
 // NewSet returns all the stores that flow has.
-func NewSet(_ Config) *Set {
-	return &Set{byScheme: map[string]Store{
-		"": Local{},
+func NewSet(config Config) *Set {
+	if config.Getenv == nil {
+		config.Getenv = func(string) string { return "" }
+	}
+	network := newNetwork(config)
+	web := newWeb(network)
+	return &Set{network: network, byScheme: map[string]Store{
+		"":      Local{},
+		"http":  web,
+		"https": web,
+		"s3":    newS3(config, network),
+		"hdfs":  hdfs{config.Getenv},
 	}}
 }
 
@@ -69,7 +81,13 @@ func Scheme(path string) string {
 		return ""
 	}
 	scheme, _, _ := strings.Cut(path, ":")
-	return scheme
+	return strings.ToLower(scheme)
+}
+
+// IsWeb reports whether path is an http or https URL, which can be read but neither written nor listed.
+func IsWeb(path string) bool {
+	scheme := Scheme(path)
+	return scheme == "http" || scheme == "https"
 }
 
 // For returns the store that holds path.
@@ -81,4 +99,7 @@ func (s *Set) For(path string) (Store, error) {
 }
 
 // Close lets go of any connections.
-func (s *Set) Close() error { return nil }
+func (s *Set) Close() error {
+	s.network.transport.CloseIdleConnections()
+	return nil
+}
