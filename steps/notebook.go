@@ -3,12 +3,162 @@ package steps
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
 
+	"example.com/flow/internal/notebook"
 	"example.com/flow/internal/workspace"
 )
 
 type notebookKind struct{ w *workspace.Workspace }
 
-func (notebookKind) Spec() Spec { return Spec{Name: "notebook"} }
+func (k notebookKind) Spec() Spec {
+	return Spec{Name: "notebook", Options: []string{"kernel", "code"}, Process: true, Check: checkNotebook, Variables: notebookVariables}
+}
 
-func (notebookKind) Run(context.Context, *Job) error { return errors.New("[notebook] is not built yet") }
+// withExtension picks the files that have one of the extensions, in any letter case.
+func withExtension(artifacts []Artifact, extensions ...string) (found []Artifact) {
+	for _, a := range artifacts {
+		if !a.IsTable() && slices.Contains(extensions, strings.ToLower(path.Ext(a.Name))) {
+			found = append(found, a)
+		}
+	}
+	return found
+}
+
+func checkNotebook(job *Job) error {
+	if len(withExtension(job.Inputs, ".ipynb")) == 0 {
+		return errors.New("[notebook] needs an .ipynb file among its inputs")
+	}
+	if strings.TrimSpace(job.Body) != "" {
+		return errors.New("[notebook] takes no body: give the notebook its parameters as variables, with NAME=value above the step")
+	}
+	return nil
+}
+
+func notebookVariables(job *Job) []string {
+	names := slices.Sorted(maps.Keys(job.Vars))
+	for _, source := range withExtension(job.Inputs, ".ipynb") {
+		if file, err := os.Open(source.Path); err == nil {
+			defer func() { _ = file.Close() }()
+			if n, err := notebook.Read(file); err == nil {
+				return n.Mentioned(names)
+			}
+		}
+		break
+	}
+	// A notebook that cannot be read yet may use any of them.
+	return names
+}
+
+func (k notebookKind) Run(ctx context.Context, job *Job) error {
+	source := withExtension(job.Inputs, ".ipynb")[0]
+	if err := k.run(ctx, job, source); err != nil {
+		return fmt.Errorf("%s: %w", source.Name, err)
+	}
+	return nil
+}
+
+func (k notebookKind) run(ctx context.Context, job *Job, source Artifact) error {
+	n, err := k.read(ctx, source)
+	if err != nil {
+		return err
+	}
+	nbconvert, err := k.nbconvert(ctx, job)
+	if err != nil {
+		return err
+	}
+	parameters, err := injectParameters(job, n)
+	if err != nil {
+		return err
+	}
+	folder, err := k.w.Scratch()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(folder) }()
+	scratch := notebook.Scratch(folder)
+	if n, err = scratch.Execute(n, job.Options.Text("kernel"), nbconvert); err != nil {
+		return err
+	}
+	for i, p := range parameters {
+		parameters[i].Value = strings.ReplaceAll(p.Value, k.w.Dir+"/", "")
+	}
+	n.Record(parameters)
+	n.Hide(k.w.Secrets.Hide)
+
+	// Any further outputs are the notebook's own to write.
+	if pages := withExtension(job.Outputs, ".html", ".htm"); len(pages) > 0 {
+		title := strings.TrimSuffix(path.Base(source.Name), path.Ext(source.Name))
+		page, err := scratch.HTML(n, title, job.Options.Bool("code", true), nbconvert)
+		if err != nil {
+			return err
+		}
+		if err := writeOutput(ctx, k.w, pages[0], func(w io.Writer) error { _, err := w.Write(page); return err }); err != nil {
+			return err
+		}
+	}
+	if copies := withExtension(job.Outputs, ".ipynb"); len(copies) > 0 {
+		return writeOutput(ctx, k.w, copies[0], n.Write)
+	}
+	return nil
+}
+
+func (k notebookKind) read(ctx context.Context, source Artifact) (*notebook.Notebook, error) {
+	from, err := k.w.Stores.For(source.Path)
+	if err != nil {
+		return nil, err
+	}
+	file, _, err := from.Open(ctx, source.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return notebook.Read(file)
+}
+
+func (k notebookKind) nbconvert(ctx context.Context, job *Job) (notebook.Nbconvert, error) {
+	program, err := findProgram(job, "jupyter-nbconvert")
+	if err != nil {
+		return nil, fmt.Errorf("%w (pip install nbconvert ipykernel)", err)
+	}
+	return func(args ...string) error {
+		c := command(k.w, job, append([]string{program}, args...)...)
+		// Python's debugger otherwise warns about frozen modules at every start.
+		c.Env = append(slices.Clip(c.Env), "PYDEVD_DISABLE_FILE_VALIDATION=1")
+		c.Stdin, c.Outputs = nil, nil
+		return launch(ctx, k.w, job, c)
+	}, nil
+}
+
+// injectParameters hands the notebook those of the step's variables, inputs and outputs that it mentions.
+func injectParameters(job *Job, n *notebook.Notebook) ([]notebook.Parameter, error) {
+	names := slices.Collect(maps.Keys(job.Vars))
+	for _, entry := range job.Env {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "INPUT") || strings.HasPrefix(name, "OUTPUT") {
+			names = append(names, name)
+		}
+	}
+	var parameters []notebook.Parameter
+	for _, name := range n.Mentioned(names) {
+		if value, ok := job.Lookup(name); ok {
+			parameters = append(parameters, notebook.Parameter{Name: name, Value: value})
+		}
+	}
+	if language := n.Language(); language != "python" {
+		if len(parameters) > 0 {
+			job.Say(fmt.Sprintf("a notebook in %s gets its parameters as environment variables only", language))
+		}
+		return nil, nil
+	}
+	parameters, err := n.Inject(parameters)
+	if warning := n.Overwritten(parameters); warning != "" {
+		job.Warn(warning)
+	}
+	return parameters, err
+}
