@@ -15,6 +15,11 @@ func (evalKind) Spec() Spec { return Spec{Name: "eval", NeedsBody: true, Process
 
 func (k evalKind) Run(ctx context.Context, job *Job) error {
 	first, code, _ := strings.Cut(job.Body, "\n")
+	for _, list := range nameLists(job) {
+		if _, exported := job.Lookup(list.variable); !exported && len(list.artifacts) > 0 && mentions(code, list.variable) {
+			return list.tooLong()
+		}
+	}
 	line := *job
 	line.Body = first
 	line.Env = append(slices.Clip(job.Env), "CODE="+code)

@@ -2,7 +2,6 @@ package steps
 
 import (
 	"context"
-	"slices"
 
 	"example.com/flow/internal/workspace"
 )
@@ -22,8 +21,8 @@ func (k interpreterKind) Run(ctx context.Context, job *Job) error {
 	if err != nil {
 		return err
 	}
-	return withScript(k.w, job.Body, func(script string) error {
-		args := slices.Concat([]string{program}, k.flags, []string{script})
-		return launch(ctx, k.w, job, command(k.w, job, args...))
-	})
+	if lists := overlongLists(job); len(lists) > 0 {
+		return lists[0].tooLong()
+	}
+	return launchScript(ctx, k.w, job, job.Body, append([]string{program}, k.flags...)...)
 }

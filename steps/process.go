@@ -1,15 +1,20 @@
 package steps
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"example.com/flow/internal/dialect"
 	"example.com/flow/internal/proc"
 	"example.com/flow/internal/workspace"
 )
@@ -17,9 +22,9 @@ import (
 // command describes args as the job's process. The executor has vetted the options read here.
 func command(w *workspace.Workspace, job *Job, args ...string) proc.Command {
 	c := proc.Command{
-		Name: job.Pos.String(), Args: args, Env: job.Env, Dir: job.Dir,
+		Name: job.Pos.String(), Args: args, Env: append(slices.Clip(job.Env), "PWD="+job.Dir), Dir: job.Dir,
 		Stdin: job.Stdin, Stdout: job.Stdout, Stderr: job.Stderr, Say: job.Say,
-		KeepBackground: !w.Strict,
+		KeepBackground: !dialect.Of(w.Strict).EndsBackground,
 		Memory:         job.Options.Text("memory"),
 		Partition:      job.Options.Text("partition"),
 	}
@@ -38,7 +43,11 @@ func command(w *workspace.Workspace, job *Job, args ...string) proc.Command {
 
 // launch runs c where the job's option "on" says.
 func launch(ctx context.Context, w *workspace.Workspace, job *Job, c proc.Command) error {
-	return w.Launchers[place(job)].Run(ctx, c)
+	launcher, ok := w.Launchers[place(job)]
+	if !ok {
+		return fmt.Errorf("there is no place named %q to run the step in", place(job))
+	}
+	return launcher.Run(ctx, c)
 }
 
 func place(job *Job) string {
@@ -64,19 +73,85 @@ func findProgram(job *Job, names ...string) (string, error) {
 	return "", fmt.Errorf("%s is not on the PATH: install it, or add its folder to PATH", strings.Join(names, " or "))
 }
 
+// launchScript runs the program in args on a file that holds text. The file is private and goes when the program
+// ends. As an argument the text, and any secret pasted into it, would show in every user's list of processes.
+func launchScript(ctx context.Context, w *workspace.Workspace, job *Job, text string, args ...string) error {
+	return withScript(w, text, func(script string) error {
+		c := command(w, job, append(slices.Clip(args), script)...)
+		c.Script = script
+		return launch(ctx, w, job, c)
+	})
+}
+
 // withScript hands run the path of a file that holds text for as long as run lasts.
 func withScript(w *workspace.Workspace, text string, run func(path string) error) error {
 	file, err := os.CreateTemp(w.TempDir, "body-")
-	if err != nil {
-		return err
+	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(w.TempDir, 0o700) == nil {
+		file, err = os.CreateTemp(w.TempDir, "body-")
 	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.WriteString(text + "\n")
-	if closeErr := file.Close(); err == nil {
-		err = closeErr
+	if err == nil {
+		defer func() { _ = os.Remove(file.Name()) }()
+		_, err = file.WriteString(text + "\n")
+		err = errors.Join(err, file.Close())
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot write the body to a file: %w", err)
 	}
 	return run(file.Name())
+}
+
+// mentions reports whether text holds name as a whole word.
+func mentions(text, name string) bool {
+	inWord := func(b byte) bool { return b == '_' || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z' }
+	for from := 0; ; {
+		at := strings.Index(text[from:], name)
+		if at < 0 {
+			return false
+		}
+		at += from
+		from = at + len(name)
+		if (at == 0 || !inWord(text[at-1])) && (from == len(text) || !inWord(text[from])) {
+			return true
+		}
+	}
+}
+
+// nameList is $INPUTS or $OUTPUTS.
+type nameList struct {
+	variable  string
+	artifacts []Artifact
+}
+
+func nameLists(job *Job) []nameList {
+	return []nameList{{"INPUTS", job.Inputs}, {"OUTPUTS", job.Outputs}}
+}
+
+func (l nameList) values() []string {
+	values := make([]string, 0, len(l.artifacts))
+	for _, artifact := range l.artifacts {
+		if !artifact.Absent {
+			values = append(values, cmp.Or(artifact.Path, artifact.Stored, artifact.Table))
+		}
+	}
+	return values
+}
+
+func (l nameList) tooLong() error {
+	return fmt.Errorf("the %d names of $%s are too many for a program's environment or arguments: read them from the file $%[2]s_FILE, one a line",
+		len(l.artifacts), l.variable)
+}
+
+// overlongLists are those that the body uses and that are too long to be in the environment.
+func overlongLists(job *Job) (lists []nameList) {
+	for _, list := range nameLists(job) {
+		if _, exported := job.Lookup(list.variable); exported || len(list.artifacts) == 0 {
+			continue
+		}
+		if mentions(job.Body, list.variable) {
+			lists = append(lists, list)
+		} else if !mentions(job.Body, list.variable+"_FILE") && job.Warn != nil {
+			job.Warn(list.tooLong().Error())
+		}
+	}
+	return lists
 }
