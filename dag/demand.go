@@ -1,0 +1,154 @@
+package dag
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"example.com/flow/internal/wildcard"
+	"example.com/flow/parser"
+)
+
+// maxChain bounds the patterns that are tried in a row to make one name.
+const maxChain = 8
+
+// fitting yields each pattern with an output that fits path, and the values that make it fit.
+func (b *builder) fitting(place parser.Place, path string) iter.Seq2[*rule, []string] {
+	return func(yield func(*rule, []string) bool) {
+		for _, r := range b.rules {
+			for i := range r.outputs {
+				if output := &r.outputs[i]; output.Place == place && !output.HasStar && output.Match(path, nil) {
+					if values := make([]string, len(r.names)); output.Match(path, values) && !yield(r, values) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+func (b *builder) fitsOutput(place parser.Place, path string) bool {
+	for _, r := range b.rules {
+		for i := range r.outputs {
+			if output := &r.outputs[i]; output.Place == place && !output.HasStar && output.Match(path, nil) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isOrphan reports whether path, which no step makes now, is what a pattern made of a source that is gone.
+func (b *builder) isOrphan(place parser.Place, path string) bool {
+	return b.fitsOutput(place, path) && b.world.Made(path)
+}
+
+func (b *builder) demandInputs(id StepID) {
+	step := b.Steps[id]
+	for _, edge := range step.Inputs {
+		if edge.Node == noNode {
+			continue
+		}
+		if node := b.Nodes[edge.Node]; node.Producer == NoStep {
+			b.demand(node.Place, node.Path, id, len(step.values) == 0 && !step.Source.Inputs[edge.Name].Optional)
+		}
+	}
+}
+
+func (b *builder) demandTargets(targets []string) {
+	for _, text := range targets {
+		t := parseTarget(text)
+		if t.by != ByOutput || t.isRegexp || t.name == "..." || t.sign == '-' || t.reach == '^' || strings.ContainsAny(t.name, "*{") {
+			continue
+		}
+		spellings := b.spellings(t.name)
+		for _, r := range b.rules {
+			for i := range r.source.Outputs {
+				spellings = append(spellings, basePrefix(&r.source.Outputs[i])+t.name)
+			}
+		}
+		if slices.ContainsFunc(spellings, func(path string) bool { return b.producerOf(path) != NoStep }) {
+			continue
+		}
+	search:
+		for _, path := range spellings {
+			for _, place := range []parser.Place{parser.Table, parser.Remote, parser.Local} {
+				if b.fitsOutput(place, path) {
+					b.demand(place, path, NoStep, true)
+					break search
+				}
+			}
+		}
+	}
+}
+
+// demand lets a pattern make path. If none can and insist is set, one that fits
+// is used all the same, so that the run's error names the source that is missing.
+func (b *builder) demand(place parser.Place, path string, asker StepID, insist bool) {
+	var fallback *rule
+	var fallbackValues []string
+	for r, values := range b.fitting(place, path) {
+		if b.inLineage(r, asker) != NoStep {
+			continue
+		}
+		if b.lacks(r, values, nil) == "" {
+			b.instantiate(r, values, asker)
+			insist = false
+		} else if fallback == nil {
+			fallback, fallbackValues = r, values
+		}
+	}
+	if insist && fallback != nil && !b.isSource(place, path) && len(b.unknowns.holding(path)) == 0 {
+		b.instantiate(fallback, fallbackValues, asker)
+	}
+}
+
+func (b *builder) isSource(place parser.Place, path string) bool {
+	exists, err := b.world.Exists(place, path)
+	if err != nil {
+		b.keep(err)
+	}
+	return exists && !b.isOrphan(place, path)
+}
+
+// lacks names an input of the instance that neither exists nor can be made, or gives "".
+func (b *builder) lacks(r *rule, values []string, chain []*rule) string {
+	for i := range r.inputs {
+		input := &r.inputs[i]
+		if len(input.Slots) == 0 || input.optional || !input.listable {
+			continue
+		}
+		if !input.HasStar {
+			if path := string(input.Append(nil, input.spell(values))); !b.obtainable(input.Place, path, append(chain, r)) {
+				return path
+			}
+			continue
+		}
+		text := input.Glob(input.spell(values))
+		glob := wildcard.Compile(text, separator(input.Place), nil)
+		matched := slices.ContainsFunc(r.drivers, func(d *driver) bool { return d.patternName == input && b.hasMatched(d, values) })
+		if !matched && len(b.onDisk(glob, input.Place)) == 0 && len(b.unknowns.overlapping(glob)) == 0 {
+			return text
+		}
+	}
+	return ""
+}
+
+func (b *builder) obtainable(place parser.Place, path string, chain []*rule) bool {
+	if id, ok := b.Find(place, path); ok && (b.Nodes[id].offered || b.Nodes[id].Producer != NoStep) {
+		return true
+	}
+	if b.isSource(place, path) {
+		return true
+	}
+	// A placeholder promises no name in particular: whether its pattern can make this one is asked below.
+	if slices.ContainsFunc(b.unknowns.holding(path), func(id NodeID) bool { return !b.Steps[b.Nodes[id].Producer].Placeholder }) {
+		return !b.completing
+	}
+	for r, values := range b.fitting(place, path) {
+		if len(chain) < maxChain && !slices.Contains(chain, r) && b.lacks(r, values, chain) == "" {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,140 @@
+package dag
+
+import (
+	"slices"
+	"sort"
+	"strings"
+
+	"example.com/flow/internal/wildcard"
+	"example.com/flow/parser"
+)
+
+type listing struct {
+	folder string
+	depth  int
+}
+
+// onDisk lists the matches of a pattern that exist, sorted and without branch files. Tables are never listed.
+func (b *builder) onDisk(pattern *wildcard.Pattern, place parser.Place) (matches []string) {
+	if place == parser.Table || b.err != nil {
+		return nil
+	}
+	key := listing{pattern.Folder(), pattern.Depth()}
+	paths, ok := b.listings[key]
+	if !ok {
+		var err error
+		if paths, err = b.world.List(key.folder, key.depth); err != nil {
+			b.keep(err)
+		}
+		slices.Sort(paths)
+		paths = slices.Compact(paths)
+		b.listings[key] = paths
+	}
+	for _, path := range withPrefix(paths, pattern.Head) {
+		if pattern.Match(path, nil) && !b.isBranchFile(place, path, paths) {
+			matches = append(matches, path)
+		}
+	}
+	return matches
+}
+
+func withPrefix(sorted []string, prefix string) []string {
+	sorted = sorted[sort.SearchStrings(sorted, prefix):]
+	return sorted[:sort.Search(len(sorted), func(i int) bool { return !strings.HasPrefix(sorted[i], prefix) })]
+}
+
+// isBranchFile tells "a.csv#test" from a source that just has a # in its name.
+func (b *builder) isBranchFile(place parser.Place, path string, neighbours []string) bool {
+	mark := strings.LastIndexByte(path, '#')
+	if mark < 0 {
+		return false
+	}
+	stem, end := path[:mark], strings.IndexByte(path[mark:], '/')
+	if end >= 0 {
+		path = path[:mark+end]
+	}
+	_, beside := slices.BinarySearch(neighbours, stem)
+	_, planned := b.Find(place, stem)
+	return beside || planned || b.world.Made(path)
+}
+
+type globResult struct {
+	matches []NodeID
+	after   []StepID
+}
+
+// expandGlobs puts each glob's matches in its place among the inputs.
+func (b *builder) expandGlobs() {
+	if len(b.globbing) == 0 {
+		return
+	}
+	var planned [2][]string
+	for _, node := range b.Nodes {
+		if node.Producer != NoStep && !node.Unknown {
+			planned[space(node.Place, false)] = append(planned[space(node.Place, false)], node.Path)
+		}
+	}
+	slices.Sort(planned[0])
+	slices.Sort(planned[1])
+	results := map[string]globResult{}
+	for _, id := range b.globbing {
+		step := &b.Steps[id]
+		var inputs []Edge
+		for _, edge := range step.Inputs {
+			if edge.Node != noNode {
+				inputs = append(inputs, edge)
+				continue
+			}
+			input := &step.rule.inputs[edge.Name]
+			text := input.Glob(input.spell(step.values))
+			result, ok := results[text]
+			if !ok {
+				result = b.resolve(wildcard.Compile(text, separator(input.Place), nil), input.Place, planned[space(input.Place, false)])
+				results[text] = result
+			}
+			for _, match := range result.matches {
+				if !b.isOwnOutput(id, match) {
+					inputs = append(inputs, Edge{match, edge.Name})
+				}
+			}
+			b.after[id] = append(b.after[id], result.after...)
+		}
+		step.Inputs = inputs
+	}
+}
+
+func (b *builder) resolve(glob *wildcard.Pattern, place parser.Place, planned []string) (result globResult) {
+	paths := slices.DeleteFunc(b.onDisk(glob, place), func(path string) bool {
+		_, isPlanned := slices.BinarySearch(planned, path)
+		return isPlanned || b.isOrphan(place, path)
+	})
+	for _, path := range withPrefix(planned, glob.Head) {
+		if glob.Match(path, nil) {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	for _, path := range paths {
+		result.matches = append(result.matches, b.node(place, path, false))
+	}
+	for _, id := range b.unknowns.overlapping(glob) {
+		result.after = append(result.after, b.Nodes[id].Producer)
+	}
+	return result
+}
+
+func (b *builder) isOwnOutput(step StepID, id NodeID) bool {
+	node := &b.Nodes[id]
+	return node.Producer == step || node.Producer == NoStep && slices.ContainsFunc(b.Steps[step].Outputs, func(output Edge) bool {
+		return b.Nodes[output.Node].Unknown && b.unknowns.patterns[output.Node].Match(node.Path, nil)
+	})
+}
+
+// Glob gives the glob that an input was written as, with the step's wildcards filled in, or "" if it is none.
+func (s *Step) Glob(input int32) string {
+	if s.rule == nil || !s.rule.inputs[input].HasStar {
+		return ""
+	}
+	name := &s.rule.inputs[input]
+	return name.Glob(name.spell(s.values))
+}
