@@ -1,15 +1,20 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/zeebo/xxh3"
 )
 
 // PartialPrefix starts the name of a file that is still being written. Listings leave such files out.
@@ -39,7 +44,9 @@ func (Local) Create(_ context.Context, path string) (Writer, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
-	partial := filepath.Join(filepath.Dir(path), PartialPrefix+rand.Text())
+	// The name is the same each time, so that what a killed run left is cleared away.
+	partial := filepath.Join(filepath.Dir(path), PartialPrefix+strconv.FormatUint(xxh3.HashString(filepath.Base(path)), 36))
+	_ = os.Remove(partial)
 	file, err := os.OpenFile(partial, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, err
@@ -59,20 +66,33 @@ type localWriter struct {
 	path string
 }
 
+// holdsName is false once the file is closed, or another writer of the same path has taken the name.
+func (w *localWriter) holdsName() bool {
+	own, ownErr := w.Stat()
+	named, err := os.Lstat(w.Name())
+	return ownErr == nil && err == nil && os.SameFile(own, named)
+}
+
 func (w *localWriter) Commit() error {
-	err := errors.Join(w.Sync(), w.Close())
-	if err == nil {
+	err := w.Sync()
+	if !w.holdsName() {
+		_ = w.Close()
+		return cmp.Or(err, fmt.Errorf("%s is being written twice at once", w.path))
+	}
+	if err = errors.Join(err, w.Close()); err == nil {
 		err = os.Rename(w.Name(), w.path)
 	}
 	if err != nil {
-		w.Abort()
+		_ = os.Remove(w.Name())
 	}
 	return err
 }
 
 func (w *localWriter) Abort() {
+	if w.holdsName() {
+		_ = os.Remove(w.Name())
+	}
 	_ = w.Close()
-	_ = os.Remove(w.Name())
 }
 
 // List follows links to folders, but not round a loop.

@@ -1,0 +1,179 @@
+// Package archive unpacks zip and tar files into a scratch folder. It makes
+// plain files only, so nothing in an archive can lead a write elsewhere. It imports nothing of flow.
+package archive
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+const (
+	maxFiles = 1_000_000
+	// An archive may unpack to freeBytes, plus maxRatio times its own size. Honest deflate stops near 1,000 times.
+	freeBytes = 1 << 30
+	maxRatio  = 2000
+)
+
+// ErrNotArchive is the error for bytes that are neither zip nor tar.
+var ErrNotArchive = errors.New("this is not a zip or tar archive")
+
+// Contents is what came out of an archive.
+type Contents struct {
+	// Files are clean, relative paths, in the archive's order.
+	Files []string
+	// Skipped are the devices, pipes and links that lead to no file of the archive.
+	Skipped []string
+}
+
+// unpacker holds the state of one Unpack.
+type unpacker struct {
+	Contents
+	ctx      context.Context
+	folder   string
+	progress func(bytes int64)
+	has      map[string]bool
+	// links maps a link's name to that of its target; linkNames keeps their order.
+	links     map[string]string
+	linkNames []string
+	// packed and unpacked count bytes.
+	packed, unpacked int64
+}
+
+// Unpack reads an archive, known by its content and not its name, into an empty folder.
+// A link to a file in the archive becomes that file. progress hears how many of the archive's bytes are done.
+func Unpack(ctx context.Context, archive io.Reader, folder string, progress func(bytes int64)) (Contents, error) {
+	u := &unpacker{ctx: ctx, folder: folder, progress: progress, has: map[string]bool{}, links: map[string]string{}}
+	stream := bufio.NewReaderSize(meter{archive, func(n int64) error {
+		u.packed += n
+		progress(u.packed)
+		return ctx.Err()
+	}}, 256<<10)
+	start, err := stream.Peek(4)
+	switch {
+	case err != nil && err != io.EOF:
+	case bytes.Equal(start, []byte("PK\x03\x04")) || bytes.Equal(start, []byte("PK\x05\x06")):
+		err = u.zip(archive, stream)
+	default:
+		err = u.tar(stream, start)
+	}
+	if err == nil {
+		err = u.followLinks()
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("the archive is cut short")
+	}
+	return u.Contents, err
+}
+
+// meter tells count of each read, and fails once count does.
+type meter struct {
+	io.Reader
+	count func(n int64) error
+}
+
+func (m meter) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	if stop := m.count(int64(n)); stop != nil {
+		return 0, stop
+	}
+	return n, err
+}
+
+// member adds one entry. content is a file's bytes, and target a link's, from the archive's top.
+func (u *unpacker) member(given string, mode fs.FileMode, target string, content io.Reader) error {
+	name := path.Clean(given)
+	switch {
+	case mode.IsDir():
+		return nil
+	case !filepath.IsLocal(given) || name == ".":
+		return fmt.Errorf("its member %q would land outside the folder, so nothing was unpacked", given)
+	case strings.HasPrefix(name, "__MACOSX/") || strings.HasPrefix(path.Base(name), "._"):
+		// macOS adds these beside each file, and a glob would take them for data.
+		return nil
+	case len(u.Files)+len(u.linkNames)+len(u.Skipped) >= maxFiles:
+		return fmt.Errorf("it has more than %d members: unpack it in a shell step", maxFiles)
+	case mode&fs.ModeSymlink != 0:
+		u.links[name] = path.Clean(target)
+		u.linkNames = append(u.linkNames, name)
+		return nil
+	case !mode.IsRegular():
+		u.Skipped = append(u.Skipped, name)
+		return nil
+	}
+	return u.place(name, func(at string) error {
+		file, err := os.OpenFile(at, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666|mode&0o111)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(file, meter{content, u.grow})
+		return errors.Join(err, file.Close())
+	})
+}
+
+// place has create make a file. As in tar, a later member of the same name replaces the earlier.
+func (u *unpacker) place(name string, create func(at string) error) error {
+	at := filepath.Join(u.folder, name)
+	err := os.MkdirAll(filepath.Dir(at), 0o777)
+	if u.has[name] {
+		err = os.Remove(at)
+	} else {
+		u.has[name], u.Files = true, append(u.Files, name)
+	}
+	if err == nil {
+		err = create(at)
+	}
+	if errors.Is(err, fs.ErrExist) || errors.Is(err, syscall.ENOTDIR) {
+		return fmt.Errorf("its member %q clashes with another's name", name)
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+func (u *unpacker) grow(n int64) error {
+	if u.unpacked += n; u.unpacked > freeBytes+maxRatio*u.packed {
+		return errTooLarge()
+	}
+	return u.ctx.Err()
+}
+
+func errTooLarge() error {
+	return fmt.Errorf("it unpacks to more than %d times its size: if that is right, unpack it in a shell step", maxRatio)
+}
+
+// followLinks resolves links by name within the archive, and never on the disk.
+func (u *unpacker) followLinks() error {
+	const longestChain = 40
+	for _, name := range u.linkNames {
+		target := u.links[name]
+		for i := 0; i < longestChain && !u.has[target]; i++ {
+			target = u.links[target]
+		}
+		if !u.has[target] {
+			u.Skipped = append(u.Skipped, name)
+		} else if target != name {
+			if err := u.place(name, func(at string) error { return os.Link(filepath.Join(u.folder, target), at) }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// linkTarget spells a symbolic link's target from the archive's top.
+func linkTarget(link, target string) string {
+	if path.IsAbs(target) {
+		return target
+	}
+	return path.Join(path.Dir(link), target)
+}
