@@ -1,0 +1,99 @@
+// The pages under the graph: the overview, one entry, or the members of a folded node.
+
+function lead(name, state, description, facts) {
+  return el("div", { class: "lead" },
+    el("div", {},
+      el("div", { class: "heading" }, el("h2", {}, name), state && pill(state, state)),
+      description && el("p", { class: "description" }, description)),
+    el("dl", { class: "facts" }, Object.entries(facts).map(([label, value]) => value && el("div", {}, el("dt", {}, label), el("dd", {}, value)))));
+}
+
+function split(wide, narrow) {
+  const stacks = [wide, narrow].map(cards => el("div", { class: "stack" }, cards)).filter(stack => stack.hasChildNodes());
+  return stacks.length === 2 ? el("div", { class: "split" }, stacks) : stacks;
+}
+
+function linksCard(title, entries, first = 8) {
+  const distinct = [...new Set(entries)];
+  return distinct.length > 0 && card(title, distinct.length > first && number(distinct.length), pagedList(distinct, entryLink, first));
+}
+
+function recipeCard(step) {
+  const names = (artifacts = []) => {
+    const shown = artifacts.slice(0, 4).map(a => report.artifacts[a].name);
+    return artifacts.length > shown.length ? [...shown, `… ${number(artifacts.length - shown.length)} more`] : shown;
+  };
+  const header = [[...names(step.outputs), ...step.tags ?? []].join(", "), "<-", names(step.inputs).join(", ")].join(" ").trim();
+  const options = [step.kind, step.options].filter(Boolean).join(" ");
+  return card("Recipe", step.place,
+    el("pre", { class: "wrapped" }, soft(header), " ", el("b", {}, `[${options}]`), step.body && `\n${step.body.trimEnd().replace(/^/gm, "  ")}`));
+}
+
+const logCard = step => step?.log && card("End of the log", "", el("pre", { class: "wrapped log" }, step.log));
+
+function reasonOf({ state, step }) {
+  if (state === "missing") return "it does not exist, and no step makes it";
+  return step?.reason;
+}
+
+function entryPage(entry) {
+  const { artifact, step, state } = entry, preview = artifact?.preview, failed = state === "failed";
+  const facts = {
+    Rows: rowCount(preview),
+    Columns: preview?.columns && number(preview.columns),
+    Size: preview?.bytes !== undefined && size(preview.bytes),
+    [failed ? "Failed" : step?.ran && !artifact ? "Ran" : step ? "Made" : "Changed"]: moment(step?.ran ?? artifact?.changed),
+    Took: step?.seconds && duration(step.seconds),
+  };
+  const reason = state !== "fresh" && reasonOf(entry);
+  return [
+    lead(entry.name, state, step?.description, facts),
+    reason && el("p", { class: `reason ${state}` }, el("b", {}, `${state[0].toUpperCase()}${state.slice(1)}: `), reason),
+    split([failed && logCard(step), artifact && previewCards(artifact)], [
+      artifact?.change && changeCard(artifact.change),
+      step && recipeCard(step),
+      linksCard("Made from", madeFrom(entry)),
+      linksCard("Used by", usedBy(entry)),
+      linksCard("Made with it", (step?.outputs ?? []).map(a => artifactEntries[a]).filter(other => other !== entry)),
+      !failed && logCard(step),
+    ]),
+  ];
+}
+
+const urgency = ["failed", "missing", "stale", "fresh", "source"];
+const mostUrgentFirst = entries => urgency.flatMap(state => entries.filter(entry => entry.state === state));
+
+function groupPage({ name, state, members, node }) {
+  const steps = [...new Set(members.map(entry => entry.step).filter(Boolean))];
+  const seconds = steps.reduce((sum, step) => sum + (step.seconds ?? 0), 0);
+  const rows = members.reduce((sum, entry) => sum + entry.artifact?.preview?.rows, 0);
+  const neighbours = (here, there) => graph.edges.filter(edge => edge[here] === node).map(edge => entryOfNode[edge[there]]);
+  return [
+    lead(name, state, steps[0]?.description, {
+      [steps.length ? "Steps" : "Sources"]: number(steps.length || members.length),
+      "Rows in all": rows && number(rows),
+      "Took in all": seconds && duration(seconds),
+    }),
+    split(linksCard(steps.length ? "Outputs" : "Sources", mostUrgentFirst(members), 40),
+      [steps[0] && recipeCard(steps[0]), linksCard("Made from", neighbours("to", "from")), linksCard("Used by", neighbours("from", "to"))]),
+  ];
+}
+
+function overviewPage() {
+  const item = (entry, below) => el("a", { class: "item", href: entry.address },
+    el("div", {}, dot(entry.state), el("span", { class: "clip" }, entry.name)), below);
+  const waiting = mostUrgentFirst([...entriesOfStep.map(entries => entries[0]), ...sourceEntries])
+    .filter(entry => entry.state !== "fresh" && entry.state !== "source");
+  const changed = allEntries.filter(({ artifact }) => artifact?.change?.differs);
+  return [
+    lead("Overview", "", waiting.length ? "" : "Everything is up to date.", {
+      Workflow: report.file, Steps: number(report.steps.length), Artifacts: number(report.artifacts.length), "As of": moment(report.made),
+    }),
+    split(report.last_run ? timelineCard(report.last_run) : card("Last run", "", note("No run is on record.")), [
+      waiting.length > 0 && card("Not up to date", number(waiting.length),
+        pagedList(waiting, entry => item(entry, el("div", { class: "soft" }, reasonOf(entry)?.split("\n")[0])), 6)),
+      changed.length > 0 && card("Tables that changed", "since their version before",
+        pagedList(changed, entry => item(entry, el("div", { class: "change" }, changePills(entry.artifact.change))), 6)),
+    ]),
+  ];
+}

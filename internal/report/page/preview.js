@@ -1,0 +1,79 @@
+// What is inside an artifact.
+
+const isNumeric = column => column.type === "integer" || column.type === "real";
+
+function spreadOf(column, rows) {
+  if (column.histogram?.length > 1) {
+    const tallest = Math.max(...column.histogram);
+    return el("div", { class: "spread", role: "img", "aria-label": `histogram: ${column.histogram.join(", ")}` },
+      column.histogram.map(count => el("i", { title: counted(count, "row"), style: { height: count ? `max(1.5px, ${percent(count / tallest)})` : "0" } })));
+  }
+  return column.common && el("div", { class: "shares" },
+    column.common.map(({ value, count }) => el("i", { title: `${value}: ${counted(count, "row")}`, style: { width: percent(count / rows) } })));
+}
+
+function valuesOf(column) {
+  if (column.min !== undefined) {
+    return [column.min === column.max ? column.min : [column.min, soft(" to "), column.max], column.mean && soft(` · mean ${column.mean}`)];
+  }
+  if (!column.distinct) return [];
+  const distinct = `${column.more_distinct ? "over " : ""}${number(column.distinct)} distinct`;
+  return [distinct, column.common && soft(` · ${column.common.map(common => common.value).join(", ")}`)];
+}
+
+function columnRow(column, rows) {
+  const values = el("div", { class: "clip" }, valuesOf(column));
+  values.title = values.textContent;
+  const share = column.empty / rows;
+  return el("tr", {},
+    el("th", { scope: "row", title: column.name }, column.name),
+    el("td", { class: "type" }, column.type),
+    el("td", { class: column.empty ? "number" : "number soft" }, number(column.empty), share >= 0.01 && soft(` (${Math.floor(100 * share)}%)`)),
+    el("td", {}, spreadOf(column, rows)),
+    el("td", {}, values));
+}
+
+function scrollingTable(look, headers, rows) {
+  return el("div", { class: "scroll", tabindex: 0 }, el("table", { class: look }, el("thead", {}, el("tr", {}, headers)), el("tbody", {}, rows)));
+}
+
+function tableCards(preview) {
+  const { columns, head, rows, sampled } = preview.profile;
+  const align = c => isNumeric(columns[c]) ? "number" : undefined;
+  const headers = ["Column", "Type", "Empty", "Spread", "Values"].map(name => el("th", { class: name === "Empty" ? "number" : undefined }, name));
+  return [
+    card("Columns", sampled && `sampled: the first ${counted(rows, "row")}`,
+      note(preview.note), scrollingTable("columns", headers, columns.map(column => columnRow(column, rows)))),
+    head.length > 0 && card("First rows", `${head.length} of ${rowCount(preview)}`, scrollingTable("rows",
+      columns.map((column, c) => el("th", { class: align(c) }, column.name)),
+      head.map(row => el("tr", {}, row.map((cell, c) => el("td", { class: align(c), title: cell.length > 30 ? cell : undefined }, cell)))))),
+  ];
+}
+
+function previewCards({ name, absent, preview }) {
+  if (absent) return card("Preview", "", note("It does not exist."));
+  if (preview.profile) return tableCards(preview);
+  if (preview.picture) return card("Picture", preview.note, el("img", { class: "picture", src: preview.picture, alt: name }));
+  if (!preview.lines) return card("Preview", "", note(preview.note));
+  const title = preview.kind === "folder" ? "Files" : preview.more ? "First lines" : "Content";
+  return card(title, "", note(preview.note), el("pre", { tabindex: 0 }, preview.lines.join("\n"), preview.more && soft("\n…")));
+}
+
+// changePills is empty if neither the number of rows nor the columns changed.
+function changePills(change) {
+  const gained = change.rows - change.rows_before;
+  return [
+    gained && pill(gained > 0 ? "added" : "removed",
+      `${gained > 0 ? "+" : "−"}${counted(Math.abs(gained), "row")} (${number(change.rows_before)} → ${number(change.rows)})`),
+    change.added?.map(name => pill("added", `+ ${name}`)),
+    change.removed?.map(name => pill("removed", `− ${name}`)),
+    change.retyped?.map(({ name, from, to }) => pill("retyped", `${name}: ${from} → ${to}`)),
+  ].flat().filter(Boolean);
+}
+
+function changeCard(change) {
+  const pills = changePills(change), counts = change.rows !== undefined && change.rows_before !== undefined;
+  return card("Since the version before", moment(change.since), pills.length > 0
+    ? el("div", { class: "change" }, pills)
+    : note(counts ? "The same columns and the same number of rows." : "The same columns. The rows were not counted."));
+}

@@ -1,0 +1,193 @@
+package preview
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"example.com/flow/internal/report/outline"
+	"example.com/flow/internal/table"
+	"example.com/flow/internal/workspace"
+)
+
+const historyVersion = 1
+
+// Change is how a table differs from its version before.
+type Change struct {
+	// Since is when that version was made.
+	Since time.Time `json:"since"`
+	// Rows and RowsBefore are nil where they were not counted.
+	Rows       *int64    `json:"rows,omitempty"`
+	RowsBefore *int64    `json:"rows_before,omitempty"`
+	Added      []string  `json:"added,omitempty"`
+	Removed    []string  `json:"removed,omitempty"`
+	Retyped    []Retyped `json:"retyped,omitempty"`
+	// Differs says whether there is any change to tell of.
+	Differs bool `json:"differs"`
+}
+
+// Retyped is a column whose type changed.
+type Retyped struct {
+	Name string `json:"name"`
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+// shape is the size and the columns of one version of a table.
+type shape struct {
+	Version string    `json:"version,omitempty"`
+	Made    time.Time `json:"made,omitzero"`
+	Rows    *int64    `json:"rows,omitempty"`
+	Columns []string  `json:"columns"`
+	// Types has "" where the rows that were read held no value to tell by.
+	Types []string `json:"types"`
+}
+
+func shapeOf(profile *table.Profile, rows *int64) *shape {
+	s := &shape{Rows: rows}
+	for _, column := range profile.Columns {
+		if column.Empty == profile.Rows {
+			column.Type = ""
+		}
+		s.Columns, s.Types = append(s.Columns, column.Name), append(s.Types, column.Type)
+	}
+	return s
+}
+
+// history has the last two shapes of each table.
+type history struct {
+	path    string
+	changed bool
+	stored  historyFile
+}
+
+type historyFile struct {
+	Version int `json:"version"`
+	// Tables has the newest shape first.
+	Tables map[string][]shape `json:"tables"`
+}
+
+func openHistory(w *workspace.Workspace) *history {
+	h := &history{path: filepath.Join(w.StateDir, "shapes.json")}
+	if !load(h.path, &h.stored) || h.stored.Version != historyVersion || h.stored.Tables == nil {
+		h.stored = historyFile{historyVersion, map[string][]shape{}}
+	}
+	return h
+}
+
+func (h *history) record(s *subject, now shape) {
+	now.Version, now.Made = s.version, s.Changed
+	if now.Made.IsZero() {
+		now.Made = time.Now()
+	}
+	shapes := h.stored.Tables[s.key]
+	switch {
+	case len(shapes) == 0:
+		shapes = []shape{now}
+	case now.Version != shapes[0].Version, now.Version == "" && compare(shapes[0], now).Differs:
+		shapes = []shape{now, shapes[0]}
+	case now.Rows != nil && shapes[0].Rows == nil:
+		shapes[0] = now
+	default:
+		return
+	}
+	h.stored.Tables[s.key], h.changed = shapes, true
+}
+
+func (h *history) change(s *subject, hide func(string) string) *Change {
+	shapes := h.stored.Tables[s.key]
+	if len(shapes) < 2 {
+		return nil
+	}
+	// The older names were masked, but perhaps before .env had all that it has now.
+	for _, shape := range shapes {
+		for i := range shape.Columns {
+			shape.Columns[i] = hide(shape.Columns[i])
+		}
+	}
+	return compare(shapes[1], shapes[0])
+}
+
+func (h *history) save() error {
+	if !h.changed {
+		return nil
+	}
+	return save(h.path, h.stored)
+}
+
+func (s shape) typeOfColumn() map[string]string {
+	types := make(map[string]string, len(s.Columns))
+	for i := range min(len(s.Columns), len(s.Types)) {
+		types[s.Columns[i]] = s.Types[i]
+	}
+	return types
+}
+
+func compare(before, now shape) *Change {
+	change := &Change{Since: before.Made, Rows: now.Rows, RowsBefore: before.Rows}
+	old, current := before.typeOfColumn(), now.typeOfColumn()
+	for _, name := range now.Columns {
+		if was, ok := old[name]; !ok {
+			change.Added = append(change.Added, name)
+		} else if is := current[name]; was != is && was != "" && is != "" {
+			change.Retyped = append(change.Retyped, Retyped{name, was, is})
+		}
+	}
+	for _, name := range before.Columns {
+		if _, ok := current[name]; !ok {
+			change.Removed = append(change.Removed, name)
+		}
+	}
+	change.Differs = len(change.Added)+len(change.Removed)+len(change.Retyped) > 0 || now.Rows != nil && before.Rows != nil && *now.Rows != *before.Rows
+	return change
+}
+
+// What a run may spend on shapes. A table that it passes over gets its shape from the next report.
+const (
+	runTables    = 100
+	runFileBytes = 4 << 20
+	runPatience  = 2 * time.Second
+	// runTableCells is the sample from which the types of a stored table are taken.
+	runTableCells = 1000
+)
+
+// RecordShapes notes the rows and columns of the tables among a run's outputs,
+// so that a report after the next run can tell what changed.
+func RecordShapes(ctx context.Context, w *workspace.Workspace, outputs []outline.Artifact) error {
+	var subjects []subject
+	budget := int64(runFileBytes)
+	// Stored tables come first: they cost little, whatever their size.
+	for _, stored := range []bool{true, false} {
+		for _, a := range outputs {
+			if len(subjects) == runTables || stored != (a.Database != "") || !stored && layoutOf(a.Path) == notRows {
+				continue
+			}
+			if s := newSubject(w, a); stored {
+				subjects = append(subjects, s)
+			} else if s.holdsRows() && s.info.Size() <= budget {
+				subjects, budget = append(subjects, s), budget-s.info.Size()
+			}
+		}
+	}
+	if len(subjects) == 0 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, runPatience)
+	defer cancel()
+	shapes := make([]*shape, len(subjects))
+	// What is not measured in time is left out.
+	_ = inParallel(ctx, len(subjects), func(i int) {
+		l := &looker{Workspace: w, bounds: bounds{cells: runFileBytes}}
+		if subjects[i].Database != "" {
+			l.bounds.cells = runTableCells
+		}
+		shapes[i] = l.look(ctx, &subjects[i]).Shape
+	})
+	history := openHistory(w)
+	for i, shape := range shapes {
+		if shape != nil {
+			history.record(&subjects[i], *shape)
+		}
+	}
+	return history.save()
+}

@@ -1,0 +1,143 @@
+// Package report documents a workflow: every artifact with its recipe, state
+// and content, as one HTML page that needs no network, as Markdown or as JSON.
+// It is given an outline, and knows nothing of how steps are planned or run.
+package report
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"example.com/flow/internal/report/diagram"
+	"example.com/flow/internal/report/outline"
+	"example.com/flow/internal/report/preview"
+	"example.com/flow/internal/table"
+	"example.com/flow/internal/workspace"
+)
+
+// Report is all that is told of a workflow. Steps and artifacts refer to each
+// other by index. Its texts are masked, and hold no control character but the line feed.
+type Report struct {
+	Title     string     `json:"title"`
+	File      string     `json:"file"`
+	Made      time.Time  `json:"made"`
+	Steps     []Step     `json:"steps"`
+	Artifacts []Artifact `json:"artifacts"`
+	LastRun   *Run       `json:"last_run,omitempty"`
+
+	diagram *diagram.Diagram
+}
+
+// Step has the fields of outline.Step.
+type Step struct {
+	Name        string    `json:"name"`
+	Place       string    `json:"place"`
+	Description string    `json:"description,omitempty"`
+	Kind        string    `json:"kind"`
+	Options     string    `json:"options,omitempty"`
+	Body        string    `json:"body,omitempty"`
+	Tags        []string  `json:"tags,omitempty"`
+	Inputs      []int     `json:"inputs,omitempty"`
+	Outputs     []int     `json:"outputs,omitempty"`
+	After       []int     `json:"after,omitempty"`
+	State       string    `json:"state"`
+	Reason      string    `json:"reason,omitempty"`
+	Ran         time.Time `json:"ran,omitzero"`
+	Seconds     float64   `json:"seconds,omitempty"`
+	Log         string    `json:"log,omitempty"`
+}
+
+// Artifact is a file or a table, and what it holds.
+type Artifact struct {
+	Name string `json:"name"`
+	// Step makes it. It is nil for a source.
+	Step    *int             `json:"step,omitempty"`
+	Users   []int            `json:"users,omitempty"`
+	State   string           `json:"state"`
+	Absent  bool             `json:"absent,omitempty"`
+	Changed time.Time        `json:"changed,omitzero"`
+	Preview *preview.Preview `json:"preview,omitempty"`
+	Change  *preview.Change  `json:"change,omitempty"`
+
+	// path is empty if it holds a secret.
+	path string
+}
+
+// Run is the last run that had anything to do.
+type Run struct {
+	Start   time.Time `json:"start"`
+	Seconds float64   `json:"seconds"`
+	Spans   []Span    `json:"spans"`
+}
+
+// Span is one step's part in a run. Start counts seconds from that of the run.
+type Span struct {
+	Name    string  `json:"name"`
+	Step    *int    `json:"step,omitempty"`
+	Start   float64 `json:"start"`
+	Seconds float64 `json:"seconds"`
+	Failed  bool    `json:"failed,omitempty"`
+}
+
+// New previews the artifacts of a linked workflow, and masks all of it.
+func New(ctx context.Context, space *workspace.Workspace, unmasked *outline.Workflow) (*Report, error) {
+	hide := space.Secrets.Hide
+	w := unmasked.Masked(hide)
+	results, err := preview.All(ctx, space, w.Artifacts)
+	if err != nil {
+		return nil, err
+	}
+	r := &Report{
+		Title: oneLine(w.Title), File: oneLine(w.File), Made: time.Now().Truncate(time.Second), LastRun: runOf(w.LastRun),
+		Steps: make([]Step, len(w.Steps)), Artifacts: make([]Artifact, len(w.Artifacts)), diagram: diagram.New(w),
+	}
+	for s := range w.Steps {
+		r.Steps[s] = stepOf(w, s, hide)
+	}
+	for a, artifact := range w.Artifacts {
+		r.Artifacts[a] = Artifact{
+			Name: oneLine(artifact.Name), Step: optional(artifact.Producer), Users: artifact.Users, State: w.StateOf(a).String(),
+			Absent: results[a].Preview == nil, Changed: artifact.Changed.Truncate(time.Second), Preview: results[a].Preview, Change: results[a].Change,
+		}
+		if artifact.Name == unmasked.Artifacts[a].Name {
+			r.Artifacts[a].path = artifact.Path
+		}
+	}
+	return r, nil
+}
+
+func stepOf(w *outline.Workflow, s int, hide func(string) string) Step {
+	const nameRunes = 200
+	step := &w.Steps[s]
+	for t := range step.Tags {
+		step.Tags[t] = oneLine(step.Tags[t])
+	}
+	return Step{
+		Name: table.OneLine(w.StepName(s), nameRunes), Place: oneLine(step.Place), Description: preview.Plain(step.Description),
+		Kind: oneLine(step.Kind), Options: oneLine(step.Options), Body: preview.Plain(step.Body), Tags: step.Tags,
+		Inputs: step.Inputs, Outputs: step.Outputs, After: step.After, State: step.State.String(), Reason: preview.Plain(step.Reason),
+		Ran: step.Ran.Truncate(time.Second), Seconds: seconds(step.Duration), Log: preview.LogEnd(step.Log, hide),
+	}
+}
+
+func runOf(run *outline.Run) *Run {
+	if run == nil || len(run.Spans) == 0 {
+		return nil
+	}
+	told := &Run{Start: run.Start.Truncate(time.Second), Seconds: seconds(run.Duration)}
+	for _, span := range run.Spans {
+		told.Spans = append(told.Spans, Span{oneLine(span.Name), optional(span.Step), seconds(span.Start), seconds(span.Duration), span.Failed})
+	}
+	return told
+}
+
+func oneLine(text string) string { return strings.Map(table.VisibleRune, text) }
+
+func seconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1e6 }
+
+func optional(step int) *int {
+	if step == outline.None {
+		return nil
+	}
+	return &step
+}
