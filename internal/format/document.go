@@ -1,0 +1,41 @@
+package format
+
+import (
+	"errors"
+	"slices"
+
+	"example.com/flow/internal/format/nested"
+	"example.com/flow/internal/table"
+)
+
+// readDocument hands the records of a JSON, XML or YAML stream to out.
+func readDocument(in *Input, out *table.Records, stream nested.Stream, options nested.Options) error {
+	options.Rows, options.Say = in.Options.Rows, in.Say
+	fields := nested.NewFields(out, in.Options.Body)
+	fields.Warn = in.Warn
+	var grid *table.Grid
+	fields.Grid = func(first []table.Value) func(int64, []table.Value) error {
+		notName := func(v table.Value) bool { return v.Kind != table.KindString && v.Kind != table.KindRaw }
+		if !in.Options.HasHeader {
+			if in.Options.NoHeader || len(first) == 0 || slices.ContainsFunc(first, notName) {
+				return nil
+			}
+			in.Say("took the first list as the header; -header keeps it as a row")
+		}
+		grid = in.Sheet()
+		return grid.Row
+	}
+	err := nested.Read(stream, options, fields)
+	if err == nil && grid != nil {
+		err = grid.Close()
+	}
+	return inSource(in, err)
+}
+
+// inSource names the input in an error that has a line but no file yet.
+func inSource(in *Input, err error) error {
+	if fault, ok := errors.AsType[*table.Error](err); ok && fault.Source == "" {
+		fault.Source = in.Name
+	}
+	return err
+}

@@ -1,0 +1,58 @@
+package nested
+
+import (
+	"encoding/base64"
+	"math"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"example.com/flow/internal/table"
+)
+
+// AppendJSON spells a scalar as JSON. A blob is base64; NaN is null, and an
+// infinity is a number too large for a float. It fails for text that is not UTF-8.
+func AppendJSON(dst []byte, v table.Value) ([]byte, error) {
+	switch v.Kind {
+	case table.KindNull:
+		return append(dst, "null"...), nil
+	case table.KindReal:
+		switch f := math.Float64frombits(v.Bits); {
+		case math.IsNaN(f):
+			return append(dst, "null"...), nil
+		case math.IsInf(f, 1):
+			return append(dst, "9e999"...), nil
+		case math.IsInf(f, -1):
+			return append(dst, "-9e999"...), nil
+		}
+		return v.AppendText(dst), nil
+	case table.KindNumber, table.KindInteger, table.KindBoolean:
+		return v.AppendText(dst), nil
+	case table.KindBlob:
+		return append(base64.StdEncoding.AppendEncode(append(dst, '"'), v.Data), '"'), nil
+	}
+	return jsontext.AppendQuote(dst, v.Data)
+}
+
+// appendJSON spells the value at i. Readers give only valid UTF-8, so it cannot fail.
+func (t *Tree) appendJSON(dst []byte, i int) []byte {
+	brackets := "[]"
+	switch t.shape(i) {
+	case Scalar:
+		dst, _ = AppendJSON(dst, t.value(i))
+		return dst
+	case Object:
+		brackets = "{}"
+	}
+	dst = append(dst, brackets[0])
+	for child := range t.children(i) {
+		if child > i+1 {
+			dst = append(dst, ',')
+		}
+		if t.shape(i) == Object {
+			dst, _ = jsontext.AppendQuote(dst, t.key(child))
+			dst = append(dst, ':')
+		}
+		dst = t.appendJSON(dst, child)
+	}
+	return append(dst, brackets[1])
+}

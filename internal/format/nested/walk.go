@@ -1,0 +1,146 @@
+package nested
+
+import (
+	"bytes"
+	"errors"
+	"io"
+
+	"example.com/flow/internal/table"
+)
+
+// walker follows the path to the records through a stream, and holds one record at a time.
+type walker struct {
+	markup, lines bool
+	// loose lets a step match a key that is only alike.
+	loose bool
+	out   *Fields
+	// arrived says that the path led somewhere, if only to an empty list.
+	arrived        bool
+	record, folded Tree
+	// label is the key that the last * stood for.
+	label []byte
+}
+
+func (w *walker) documents(s Stream, p path) error {
+	for {
+		token, err := s.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+		case w.lines && len(p) == 0:
+			err = w.emit(s, token)
+		case w.markup && w.loose && len(p) > 0 && p[0].kind == byKey && w.matches(token.Key, &p[0]):
+			// The root element's name may be left out of a path.
+			err = w.walk(s, token, p[1:])
+		default:
+			err = w.walk(s, token, p)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// each visits what the list or object that has just been opened holds. visit consumes each value.
+func each(s Stream, visit func(*Token) error) error {
+	for {
+		token, err := s.Next()
+		if err != nil || token.Shape == End {
+			return err
+		}
+		if err := visit(token); err != nil {
+			return err
+		}
+	}
+}
+
+// walk consumes the value that token opens, and emits the records that p leads to.
+func (w *walker) walk(s Stream, token *Token, p path) error {
+	switch {
+	case len(p) == 0:
+		return w.arrive(s, token)
+	case token.Shape == Scalar:
+		return nil
+	case p[0].kind == byIndex && p[0].index < 0 && token.Shape == List:
+		return &table.Error{Cause: "rows: cannot count from the end of a list"}
+	}
+	inList, position := token.Shape == List, -1
+	return each(s, func(child *Token) error {
+		first, rest := &p[0], p[1:]
+		switch {
+		case w.markup && child.Shape == Scalar:
+			return nil
+		case inList && first.kind == byKey:
+			return w.walk(s, child, p)
+		case first.kind == every && !inList && !w.markup:
+			w.label = append(make([]byte, 0, len(child.Key)), child.Key...)
+		case !inList && w.matches(child.Key, first):
+			if !w.markup || len(rest) == 0 || rest[0].kind == byKey || rest[0].kind == every {
+				return w.walk(s, child, rest)
+			}
+			// An index or a test after an element's name chooses among its repeats.
+			first, rest = &rest[0], rest[1:]
+		case first.kind == byKey || first.kind == byIndex && !inList && !w.markup:
+			return skip(s, child)
+		}
+		switch position++; {
+		case first.kind == byValue:
+			return w.filter(s, child, first, rest)
+		case first.kind == byIndex && position != first.index:
+			return skip(s, child)
+		}
+		return w.walk(s, child, rest)
+	})
+}
+
+func (w *walker) matches(key []byte, s *step) bool {
+	return bytes.Equal(key, s.text) || w.loose && alike(key, s.text, true)
+}
+
+// filter walks on into a value only if it passes the test, for which it is held in memory.
+func (w *walker) filter(s Stream, token *Token, test *step, rest path) error {
+	var held Tree
+	if err := held.load(s, token); err != nil {
+		return err
+	}
+	found := selection{tree: w.shaped(&held), markup: w.markup}
+	if !found.holds(0, test) {
+		return nil
+	}
+	again := held.Stream()
+	token, err := again.Next()
+	if err != nil {
+		return err
+	}
+	return w.walk(again, token, rest)
+}
+
+func (w *walker) arrive(s Stream, token *Token) error {
+	w.arrived = true
+	switch {
+	case token.Shape == List:
+		return each(s, func(item *Token) error { return w.emit(s, item) })
+	case token.Shape == Scalar && token.Value.Kind == table.KindNull && w.label == nil:
+		return nil
+	}
+	return w.emit(s, token)
+}
+
+func (w *walker) emit(s Stream, token *Token) error {
+	w.arrived = true
+	if err := w.record.load(s, token); err != nil {
+		return err
+	}
+	return w.out.add(w.shaped(&w.record), w.label)
+}
+
+// shaped folds an element, and leaves any other value as it is.
+func (w *walker) shaped(t *Tree) *Tree {
+	if !w.markup {
+		return t
+	}
+	w.folded.Reset()
+	w.folded.fold(t, 0, t.key(0))
+	return &w.folded
+}

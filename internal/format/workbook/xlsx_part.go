@@ -1,0 +1,201 @@
+package workbook
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/klauspost/compress/zip"
+
+	"example.com/flow/internal/table"
+)
+
+// A part of an xlsx file may unpack to freeBytes, and beyond that to maxRatio times its packed size.
+const (
+	freeBytes = 64 << 20
+	maxRatio  = 200
+)
+
+// archive holds the parts of an xlsx file by their lower-case names.
+type archive map[string]*zip.File
+
+func openArchive(file *io.SectionReader) (archive, error) {
+	reader, err := zip.NewReader(file, file.Size())
+	if err != nil {
+		return nil, damaged(err.Error())
+	}
+	parts := archive{}
+	for _, part := range reader.File {
+		// The reader holds a part to its declared size.
+		if packed := min(part.CompressedSize64, uint64(file.Size())); part.UncompressedSize64 > max(freeBytes, maxRatio*packed) {
+			return nil, &table.Error{Cause: fmt.Sprintf("its part %s unpacks to more than %d times its size", table.Excerpt(part.Name), maxRatio)}
+		}
+		parts[partKey(part.Name)] = part
+	}
+	return parts, nil
+}
+
+func partKey(name string) string {
+	return strings.ToLower(path.Join("/", strings.ReplaceAll(name, `\`, "/")))
+}
+
+func (a archive) open(name string) (io.ReadCloser, error) {
+	part := a[partKey(name)]
+	if part == nil {
+		return nil, damaged("it lacks the part " + table.Excerpt(name))
+	}
+	content, err := part.Open()
+	if err != nil {
+		return nil, damaged(err.Error())
+	}
+	return content, nil
+}
+
+// tag is the start of an element, or its end with the text that comes just before.
+type tag struct {
+	name, parent string
+	end          bool
+	attributes   []xml.Attr
+	text         []byte
+}
+
+func (t *tag) opens(parent, name string) bool { return !t.end && t.name == name && t.parent == parent }
+
+func (t *tag) attribute(name string) string {
+	for _, a := range t.attributes {
+		if a.Name.Local == name {
+			return a.Value
+		}
+	}
+	return ""
+}
+
+func (t *tag) number(name string) int {
+	value := t.attribute(name)
+	if value == "" {
+		return 0
+	}
+	n, _ := strconv.Atoi(value)
+	return n
+}
+
+func (t *tag) flag(name string) bool { return t.attribute(name) == "1" || t.attribute(name) == "true" }
+
+// isShownText reports whether the tag ends a run of a string's text, and not of its phonetic guide.
+func (t *tag) isShownText() bool { return t.end && t.name == "t" && t.parent != "rPh" }
+
+// eachTag streams a part. Prefixes are ignored, which covers both the strict and the usual namespaces.
+func (a archive) eachTag(name string, visit func(*tag) error) error {
+	content, err := a.open(name)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	const maxDepth = 100
+	limited := &io.LimitedReader{R: content}
+	decoder := xml.NewDecoder(bufio.NewReaderSize(limited, 64<<10))
+	var t tag
+	for open := []string{""}; ; {
+		if len(t.text) == 0 {
+			limited.N = table.MaxCellBytes
+		}
+		token, err := decoder.RawToken()
+		switch {
+		case err != nil && limited.N == 0:
+			return &table.Error{Cause: fmt.Sprintf("a cell holds more than %d MiB", table.MaxCellBytes>>20)}
+		case errors.Is(err, io.EOF) && len(open) == 1:
+			return nil
+		case err != nil:
+			return damaged(name + ": " + err.Error())
+		}
+		switch token := token.(type) {
+		case xml.CharData:
+			t.text = append(t.text, token...)
+			continue
+		case xml.StartElement:
+			t.name, t.parent, t.end, t.attributes = token.Name.Local, open[len(open)-1], false, token.Attr
+			if open = append(open, t.name); len(open) > maxDepth {
+				return damaged(fmt.Sprintf("%s is nested more than %d deep", name, maxDepth))
+			}
+		case xml.EndElement:
+			if token.Name.Local != open[len(open)-1] || len(open) == 1 {
+				return damaged(name + ": </" + token.Name.Local + "> closes nothing")
+			}
+			open = open[:len(open)-1]
+			t.name, t.parent, t.end, t.attributes = token.Name.Local, open[len(open)-1], true, nil
+		default:
+			continue
+		}
+		if err := visit(&t); err != nil {
+			return err
+		}
+		t.text = t.text[:0]
+	}
+}
+
+// link leads from one part to another.
+type link struct{ kind, target string }
+
+// links gives a part's relationships by their ids.
+func (a archive) links(from string) (map[string]link, error) {
+	folder, name := path.Split(from)
+	links := map[string]link{}
+	return links, a.eachTag(folder+"_rels/"+name+".rels", func(t *tag) error {
+		if target := t.attribute("Target"); t.opens("Relationships", "Relationship") {
+			if !path.IsAbs(target) {
+				target = path.Join(folder, target)
+			}
+			links[t.attribute("Id")] = link{path.Base(t.attribute("Type")), target}
+		}
+		return nil
+	})
+}
+
+func targetOfKind(links map[string]link, kind string) string {
+	for _, l := range links {
+		if l.kind == kind {
+			return l.target
+		}
+	}
+	return ""
+}
+
+// appendUnescaped reads _x000D_, which is how a workbook spells what XML cannot hold.
+func appendUnescaped(dst, text []byte) []byte {
+	for {
+		at := bytes.Index(text, []byte("_x"))
+		if at < 0 {
+			return append(dst, text...)
+		}
+		dst, text = append(dst, text[:at]...), text[at:]
+		r, ok := escaped(text)
+		if !ok {
+			dst, text = append(dst, '_'), text[1:]
+			continue
+		}
+		text = text[escapeSize:]
+		if low, ok := escaped(text); ok && utf16.IsSurrogate(r) {
+			r, text = utf16.DecodeRune(r, low), text[escapeSize:]
+		}
+		dst = utf8.AppendRune(dst, r)
+	}
+}
+
+const escapeSize = len("_x000D_")
+
+// escaped reads the _xHHHH_ that text starts with, if it does.
+func escaped(text []byte) (rune, bool) {
+	if len(text) < escapeSize || string(text[:2]) != "_x" || text[escapeSize-1] != '_' {
+		return 0, false
+	}
+	unit, err := strconv.ParseUint(string(text[2:escapeSize-1]), 16, 16)
+	return rune(unit), err == nil
+}
