@@ -1,0 +1,231 @@
+package database
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"example.com/flow/internal/table"
+)
+
+func duckdbColumn(name, typeName string) resultColumn {
+	kind := table.Text
+	switch typeName {
+	case "BOOLEAN":
+		kind = table.Boolean
+	case "TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER":
+		kind = table.Integer
+	case "UBIGINT", "HUGEINT", "UHUGEINT", "BIGNUM", "VARINT":
+		return decimalColumn(name, 0, 0)
+	case "FLOAT", "DOUBLE":
+		kind = table.Real
+	case "DATE":
+		kind = table.Date
+	case "TIMESTAMP", "TIMESTAMP WITH TIME ZONE", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS":
+		kind = table.Timestamp
+	case "BLOB":
+		kind = table.Blob
+	}
+	var precision, scale int
+	if _, err := fmt.Sscanf(typeName+"\n", "DECIMAL(%d,%d)\n", &precision, &scale); err == nil {
+		return decimalColumn(name, precision, scale)
+	}
+	return resultColumn{Column: table.Column{Name: name, Type: kind}}
+}
+
+func (c *duckdbConn) Query(ctx context.Context, statement Statement) (table.Rows, error) {
+	const describe = "SELECT column_name, column_type FROM (DESCRIBE "
+	described, err := c.ask(ctx, 2, describe+statement.SQL+"\n)")
+	if err != nil {
+		return nil, shiftOffset(err, describe)
+	}
+	var columns []resultColumn
+	var blobs []int
+	for i, row := range described {
+		columns = append(columns, duckdbColumn(row[0], row[1]))
+		if columns[i].Type == table.Blob {
+			blobs = append(blobs, i)
+		}
+	}
+	result, err := c.start(ctx, len(columns), statement.SQL)
+	if err != nil {
+		return nil, err
+	}
+	result.blobs = blobs
+	return newTextRows(columns, result)
+}
+
+// ask reads the whole of a small result.
+func (c *duckdbConn) ask(ctx context.Context, width int, sql string) ([][]string, error) {
+	result, err := c.start(ctx, width, sql)
+	if err != nil {
+		return nil, err
+	}
+	return collectText(result)
+}
+
+// duckdbResult reads what COPY writes into a pipe: CSV in which only NULL has no quotes.
+type duckdbResult struct {
+	pipe    *os.File
+	reader  *bufio.Reader
+	outcome chan error
+	err     error
+	cells   [][]byte
+	row     [][]byte
+	blobs   []int
+}
+
+func (c *duckdbConn) start(ctx context.Context, width int, sql string) (*duckdbResult, error) {
+	path := c.process.path("result")
+	// While flow holds a writing end too, the pipe neither ends early nor waits for a statement that failed.
+	pipe, held, err := openNamedPipe(path)
+	if err != nil {
+		return nil, err
+	}
+	result := &duckdbResult{
+		pipe: pipe, reader: bufio.NewReaderSize(pipe, 64<<10), outcome: make(chan error, 1),
+		cells: make([][]byte, width), row: make([][]byte, width),
+	}
+	go func() {
+		const prefix = "COPY (FROM ("
+		err := c.process.run(ctx, prefix+sql+"\n)) TO "+escapedString(path)+" (FORMAT csv, HEADER false, FORCE_QUOTE *, USE_TMP_FILE false)")
+		_ = held.Close()
+		result.outcome <- shiftOffset(err, prefix)
+	}()
+	return result, nil
+}
+
+func (r *duckdbResult) next() ([][]byte, error) {
+	for i := range r.row {
+		if err := r.readCell(i); err != nil {
+			if failure := r.close(); failure != nil {
+				return nil, failure
+			}
+			if i > 0 && errors.Is(err, io.EOF) {
+				err = io.ErrUnexpectedEOF
+			}
+			return nil, err
+		}
+	}
+	for _, i := range r.blobs {
+		if r.row[i] != nil {
+			r.row[i] = unescapeDuckDBBlob(r.row[i])
+		}
+	}
+	return r.row, nil
+}
+
+// readCell also takes the comma or line end after the cell.
+func (r *duckdbResult) readCell(i int) error {
+	r.row[i] = nil
+	char, err := r.reader.ReadByte()
+	if err != nil || char != '"' {
+		return err
+	}
+	cell := r.cells[i][:0]
+	for char == '"' {
+		part, err := r.reader.ReadSlice('"')
+		cell = append(cell, part...)
+		if errors.Is(err, bufio.ErrBufferFull) {
+			continue
+		}
+		if err == nil {
+			char, err = r.reader.ReadByte()
+		}
+		if err != nil {
+			return io.ErrUnexpectedEOF
+		}
+	}
+	r.cells[i], r.row[i] = cell, cell[:len(cell)-1]
+	return nil
+}
+
+// unescapeDuckDBBlob undoes, in place, the \xHH in which DuckDB writes a backslash and any byte that is not plain ASCII.
+func unescapeDuckDBBlob(text []byte) []byte {
+	blob := text[:0]
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' && i+len(`\xHH`) <= len(text) {
+			blob, _ = hex.AppendDecode(blob, text[i+2:i+4])
+			i += len("xHH")
+		} else {
+			blob = append(blob, text[i])
+		}
+	}
+	return blob
+}
+
+func (r *duckdbResult) close() error {
+	if r.outcome != nil {
+		_, _ = io.Copy(io.Discard, r.reader) // a pipe that closed early would end the program
+		r.err, r.outcome = <-r.outcome, nil
+		_ = r.pipe.Close()
+	}
+	return r.err
+}
+
+// duckdbCSVFormat starts each row with a 0, since a row of one NULL would else be a blank line.
+func duckdbCSVFormat() bulkFormat {
+	return bulkFormat{
+		rowStart: "0,", separator: ",", rowEnd: "\n", real: appendAnyReal,
+		text: func(dst, text []byte) ([]byte, error) { return appendDoubling(dst, text, '"'), nil },
+		blob: func(dst, value []byte) []byte { return append(hex.AppendEncode(append(dst, '"'), value), '"') },
+	}
+}
+
+// appendDoubling puts text in quotes, and doubles those inside it.
+func appendDoubling(dst, text []byte, quote byte) []byte {
+	dst = append(dst, quote)
+	for i := bytes.IndexByte(text, quote); i >= 0; i = bytes.IndexByte(text, quote) {
+		dst = append(append(dst, text[:i+1]...), quote)
+		text = text[i+1:]
+	}
+	return append(append(dst, text...), quote)
+}
+
+// duckdbChunkBytes is how much goes to DuckDB in one statement.
+const duckdbChunkBytes = 8 << 20
+
+func (c *duckdbConn) Insert(ctx context.Context, name Name, rows table.Rows) error {
+	encoder := newBulkEncoder(rows, duckdbCSVFormat())
+	err := encoder.send(duckdbChunkBytes, func(chunk []byte) (func() error, error) {
+		command := c.insertChunk(name, rows.Columns(), encoder.longest)
+		return func() error { return c.run(ctx, command) }, os.WriteFile(c.process.path("rows"), chunk, 0o600)
+	})
+	if err != nil {
+		return err
+	}
+	var script string
+	if c.unfilled == name {
+		for _, column := range encoder.zonedColumns() {
+			script += fmt.Sprintf("ALTER TABLE %s ALTER %s TYPE TIMESTAMPTZ;", c.fullName(name), c.Quote(column))
+		}
+	}
+	if c.unfilled = (Name{}); script == "" {
+		return nil
+	}
+	return c.run(ctx, script)
+}
+
+// insertChunk states all that DuckDB would guess. One thread reads, since several must guess where a row with line breaks starts.
+func (c *duckdbConn) insertChunk(name Name, columns []table.Column, longestRow int) string {
+	fields, values := []string{"start: 'BOOLEAN'"}, []string{}
+	for i, column := range columns {
+		field := "c" + strconv.Itoa(i)
+		if column.Type == table.Blob {
+			fields, values = append(fields, field+": 'VARCHAR'"), append(values, "unhex("+field+")")
+		} else {
+			fields, values = append(fields, field+": '"+duckdbType(column.Type)+"'"), append(values, field)
+		}
+	}
+	return fmt.Sprintf(`INSERT INTO %s (%s) SELECT %s FROM read_csv(%s, columns = {%s}, auto_detect = false, header = false,
+  delim = ',', quote = '"', escape = '"', new_line = '\n', allow_quoted_nulls = false, hive_partitioning = false, parallel = false, max_line_size = %d)`,
+		c.fullName(name), quotedColumns(c, columns), strings.Join(values, ", "), escapedString(c.process.path("rows")),
+		strings.Join(fields, ", "), max(2*longestRow, 1<<20))
+}

@@ -1,0 +1,167 @@
+package database
+
+import (
+	"context"
+	"database/sql/driver"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"example.com/flow/internal/table"
+)
+
+type mysqlDriverRows interface {
+	driver.RowsColumnTypeDatabaseTypeName
+	driver.RowsColumnTypePrecisionScale
+}
+
+// mysqlQuotientScale is the scale that mysqlSettings give to a division or an average.
+const mysqlQuotientScale = 30
+
+func mysqlColumn(rows mysqlDriverRows, i int) resultColumn {
+	column := resultColumn{Column: table.Column{Name: rows.Columns()[i], Type: table.Text}}
+	switch typeName := rows.ColumnTypeDatabaseTypeName(i); typeName {
+	case "TINYINT":
+		// BOOLEAN is another name for TINYINT(1), which holds 2 as well.
+		if column.Type = table.Integer; mysqlDisplayWidth(rows, i) == 1 {
+			column.Type, column.wide = table.Boolean, true
+		}
+	case "SMALLINT", "MEDIUMINT", "INT", "BIGINT", "YEAR", "UNSIGNED TINYINT", "UNSIGNED SMALLINT", "UNSIGNED MEDIUMINT", "UNSIGNED INT":
+		column.Type = table.Integer
+	case "UNSIGNED BIGINT":
+		column.Type, column.wide = table.Integer, true
+	case "BIT":
+		if column.Type, column.wide = table.Integer, true; mysqlDisplayWidth(rows, i) == 1 {
+			column.Type = table.Boolean
+		}
+	case "DECIMAL":
+		precision, scale, _ := rows.ColumnTypePrecisionScale(i)
+		column = decimalColumn(column.Name, int(precision), int(scale))
+		column.approximate = scale >= mysqlQuotientScale
+	case "FLOAT", "DOUBLE":
+		column.Type = table.Real
+	case "DATE":
+		column.Type = table.Date
+	case "DATETIME", "TIMESTAMP":
+		column.Type = table.Timestamp
+	default:
+		if strings.HasSuffix(typeName, "BLOB") || strings.HasSuffix(typeName, "BINARY") || typeName == "GEOMETRY" || typeName == "VECTOR" {
+			column.Type = table.Blob
+		}
+	}
+	return column
+}
+
+// mysqlDisplayWidth reads what the driver keeps to itself. Its own option for booleans would turn 2 into true.
+func mysqlDisplayWidth(rows mysqlDriverRows, i int) uint64 {
+	return reflect.ValueOf(rows).Elem().FieldByName("rs").FieldByName("columns").Index(i).FieldByName("length").Uint()
+}
+
+type mysqlResult struct {
+	rows    mysqlDriverRows
+	explain func(error) error
+	values  []driver.Value
+	isBits  []bool
+	numbers [][]byte
+	row     [][]byte
+}
+
+// start sends sql, which the user wrote as written.
+func (c *mysqlConn) start(ctx context.Context, sql, written string) (*mysqlResult, error) {
+	rows, err := c.conn.QueryContext(ctx, sql, nil)
+	if err != nil {
+		return nil, c.explain(ctx, err, written)
+	}
+	width := len(rows.Columns())
+	result := &mysqlResult{
+		rows: rows.(mysqlDriverRows), explain: func(err error) error { return c.explain(ctx, err, written) },
+		values: make([]driver.Value, width), numbers: make([][]byte, width), row: make([][]byte, width),
+	}
+	for i := range width {
+		result.isBits = append(result.isBits, result.rows.ColumnTypeDatabaseTypeName(i) == "BIT")
+	}
+	return result, nil
+}
+
+func (c *mysqlConn) Query(ctx context.Context, statement Statement) (table.Rows, error) {
+	result, err := c.start(ctx, c.withExposed(statement.SQL), statement.SQL)
+	if err != nil {
+		return nil, err
+	}
+	columns := make([]resultColumn, len(result.row))
+	for i := range columns {
+		columns[i] = mysqlColumn(result.rows, i)
+	}
+	return newTextRows(columns, result)
+}
+
+func (r *mysqlResult) next() ([][]byte, error) {
+	if err := r.rows.Next(r.values); errors.Is(err, io.EOF) {
+		return nil, io.EOF
+	} else if err != nil {
+		return nil, r.explain(err)
+	}
+	for i, value := range r.values {
+		number := r.numbers[i][:0]
+		switch value := value.(type) {
+		case nil:
+			r.row[i] = nil
+			continue
+		case []byte:
+			if r.row[i] = value; !r.isBits[i] {
+				continue
+			}
+			var bits uint64
+			for _, part := range value {
+				bits = bits<<8 | uint64(part)
+			}
+			number = strconv.AppendUint(number, bits, 10)
+		case int64:
+			number = strconv.AppendInt(number, value, 10)
+		case float64:
+			number = strconv.AppendFloat(number, value, 'g', -1, 64)
+		default:
+			number = fmt.Append(number, value)
+		}
+		r.numbers[i], r.row[i] = number, number
+	}
+	return r.row, nil
+}
+
+func (r *mysqlResult) close() error { return r.explain(r.rows.Close()) }
+
+func mysqlValuesFormat() bulkFormat {
+	return bulkFormat{
+		rowStart: "(", separator: ",", rowEnd: "),", null: "NULL",
+		real: func(dst []byte, value float64) ([]byte, error) {
+			if math.IsNaN(value) || math.IsInf(value, 0) {
+				return dst, fmt.Errorf("MySQL cannot hold the real %v; make the column text", value)
+			}
+			return strconv.AppendFloat(dst, value, 'e', -1, 64), nil // without an exponent it would be a DECIMAL
+		},
+		text: func(dst, text []byte) ([]byte, error) { return appendMySQLString(dst, text), nil },
+		blob: func(dst, value []byte) []byte { return append(hex.AppendEncode(append(dst, "x'"...), value), '\'') },
+	}
+}
+
+const mysqlChunkBytes = 512 << 10
+
+// Insert does without LOAD DATA LOCAL, which MySQL turns off by default and which makes warnings of errors.
+func (c *mysqlConn) Insert(ctx context.Context, name Name, rows table.Rows) error {
+	head := "INSERT INTO " + c.fullName(name) + " (" + quotedColumns(c, rows.Columns()) + ") VALUES "
+	encoder := newBulkEncoder(rows, mysqlValuesFormat())
+	return c.changing(ctx, name, func() error {
+		return encoder.send(mysqlChunkBytes, func(chunk []byte) (func() error, error) {
+			statement := head + string(chunk[:len(chunk)-len(",")])
+			if len(statement) >= c.maxStatement-1 {
+				return nil, fmt.Errorf("a row of %d bytes is too large for %s; raise the server's max_allowed_packet, which is %d", encoder.longest, c.place.Public, c.maxStatement)
+			}
+			return func() error { return c.run(ctx, statement) }, nil
+		})
+	})
+}

@@ -1,0 +1,220 @@
+package database
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/flow/internal/table"
+)
+
+func mysqlType(kind table.Type) string {
+	return [...]string{
+		table.Null: "LONGTEXT", table.Integer: "BIGINT", table.Real: "DOUBLE", table.Boolean: "BOOLEAN",
+		table.Date: "DATE", table.Timestamp: "DATETIME(6)", table.Text: "LONGTEXT", table.Blob: "LONGBLOB",
+	}[kind]
+}
+
+func (c *mysqlConn) schemaOf(name Name) string { return cmp.Or(name.Schema, c.database) }
+
+func (c *mysqlConn) fullName(name Name) string {
+	return QuoteName(c, Name{c.schemaOf(name), name.Table})
+}
+
+func (c *mysqlConn) tableOptions() string {
+	return " ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARACTER SET utf8mb4 COLLATE " + c.collation
+}
+
+func (c *mysqlConn) Lookup(ctx context.Context, names []Name) ([]Kind, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	// Given one schema by name, MariaDB reads that folder alone.
+	var questions []string
+	for _, name := range names {
+		question := "SELECT table_schema, table_name, table_type FROM information_schema.tables WHERE table_schema = " + mysqlString(c.schemaOf(name))
+		if len(names) == 1 && !c.foldsNames {
+			question += " AND table_name = " + mysqlString(name.Table)
+		}
+		if !slices.Contains(questions, question) {
+			questions = append(questions, question)
+		}
+	}
+	catalog, err := c.ask(ctx, strings.Join(questions, " UNION ALL "))
+	if err != nil {
+		return nil, err
+	}
+	fold := func(name string) string { return name }
+	if c.foldsNames {
+		fold = strings.ToLower
+	}
+	return kindsIn(catalog, names, c.database, fold), nil
+}
+
+// needSchema looks first, since even IF NOT EXISTS needs the right to create.
+func (c *mysqlConn) needSchema(ctx context.Context, schema string) error {
+	if schema == "" {
+		return nil
+	}
+	if rows, err := c.ask(ctx, "SELECT 1 FROM information_schema.schemata WHERE schema_name = "+mysqlString(schema)); err != nil || len(rows) > 0 {
+		return err
+	}
+	return c.run(ctx, "CREATE DATABASE IF NOT EXISTS "+c.Quote(schema)+" CHARACTER SET utf8mb4 COLLATE "+c.collation)
+}
+
+func (c *mysqlConn) Create(ctx context.Context, name Name, columns []table.Column) error {
+	if err := c.needSchema(ctx, name.Schema); err != nil {
+		return err
+	}
+	return c.run(ctx, "CREATE TABLE "+c.fullName(name)+" "+columnDefinitions(c, columns, mysqlType)+c.tableOptions())
+}
+
+const mysqlScratchPrefix = "_flow_scratch_"
+
+// lockName starts the names of this session's scratch tables. While the session holds a lock of that name, others leave them alone.
+func (c *mysqlConn) lockName() string { return mysqlScratchPrefix + c.token }
+
+func (c *mysqlConn) scratchName() Name {
+	c.temporaries++
+	return Name{c.database, fmt.Sprintf("%s_%d", c.lockName(), c.temporaries)}
+}
+
+// changing runs do, which changes the table name. A Read session may change its own scratch tables.
+func (c *mysqlConn) changing(ctx context.Context, name Name, do func() error) error {
+	if strings.HasPrefix(name.Table, c.lockName()) {
+		return c.runTemporary(ctx, do)
+	}
+	return do()
+}
+
+// CreateTemp makes a plain table on MySQL if it may, since there one statement cannot read a temporary table twice.
+func (c *mysqlConn) CreateTemp(ctx context.Context, columns []table.Column) (Name, error) {
+	name := c.scratchName()
+	definition := c.fullName(name) + " " + columnDefinitions(c, columns, mysqlType) + c.tableOptions()
+	return name, c.changing(ctx, name, func() error {
+		if !c.isMariaDB {
+			if len(c.scratch) == 0 {
+				// Not before it is needed: a session with a lock is not let retry when its query meets a RENAME.
+				if _, err := c.ask(ctx, "SELECT GET_LOCK("+mysqlString(c.lockName())+", 0)"); err != nil {
+					return err
+				}
+				c.dropAbandoned(ctx)
+			}
+			c.scratch = append(c.scratch, name)
+			err := c.run(ctx, "CREATE TABLE "+definition)
+			if complaint, ok := errors.AsType[mysqlComplaint](err); !ok || complaint.Number != mysqlTableDenied {
+				return err
+			}
+		}
+		return c.run(ctx, "CREATE TEMPORARY TABLE "+definition)
+	})
+}
+
+// dropAbandoned tidies up after sessions that were killed. A failure here harms nothing.
+func (c *mysqlConn) dropAbandoned(ctx context.Context) {
+	rows, _ := c.ask(ctx, fmt.Sprintf("SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name REGEXP '^%s[a-z2-7]{%d}_[0-9]+$' AND IS_FREE_LOCK(LEFT(table_name, %d))",
+		mysqlScratchPrefix, len(c.token), len(c.lockName())))
+	for _, row := range rows {
+		_ = c.run(ctx, "DROP TABLE IF EXISTS "+c.Quote(row[0]))
+	}
+}
+
+func (c *mysqlConn) CreateAs(ctx context.Context, name Name, query Statement) error {
+	if err := c.needSchema(ctx, name.Schema); err != nil {
+		return err
+	}
+	sql := c.withExposed(query.SQL)
+	columns, err := c.roomyColumns(ctx, sql)
+	if err != nil {
+		return err
+	}
+	_, err = c.conn.ExecContext(ctx, "CREATE TABLE "+c.fullName(name)+columns+c.tableOptions()+" AS "+strings.TrimLeft(sql, " \t\r\n"), nil)
+	return c.explain(ctx, err, query.SQL)
+}
+
+// roomyColumns declares a query's columns. The server would cut each to fit today's values, as VARCHAR(3) NOT NULL, and refuse an append.
+func (c *mysqlConn) roomyColumns(ctx context.Context, sql string) (string, error) {
+	result, err := c.start(ctx, "SELECT * FROM ("+sql+"\n) AS q LIMIT 0", "")
+	if _, faulty := errors.AsType[*SQLError](err); faulty {
+		return "", nil // the statement itself gives the better message
+	} else if err != nil {
+		return "", err
+	}
+	var columns []table.Column
+	for i := range result.row {
+		typeName := result.rows.ColumnTypeDatabaseTypeName(i)
+		if !slices.Contains([]string{"DECIMAL", "UNSIGNED BIGINT", "BIT", "FLOAT", "TIME", "JSON", "GEOMETRY", "VECTOR"}, typeName) {
+			columns = append(columns, mysqlColumn(result.rows, i).Column)
+		}
+	}
+	if err := result.close(); err != nil || len(columns) == 0 {
+		return "", err
+	}
+	return " " + columnDefinitions(c, columns, mysqlType), nil
+}
+
+// mysqlIndexBytes is what InnoDB allows the columns of one index.
+const mysqlIndexBytes = 3072
+
+// Index takes the start of each text or blob, which cannot be indexed whole. The server picks a name, which belongs to the table.
+func (c *mysqlConn) Index(ctx context.Context, name Name, columns []string, unique bool) error {
+	result, err := c.start(ctx, selectColumns(c, c.fullName(name), columns)+" LIMIT 0", "")
+	if err != nil {
+		return err
+	}
+	parts := make([]string, len(columns))
+	for i, column := range columns {
+		parts[i] = c.Quote(column)
+		if typeName := result.rows.ColumnTypeDatabaseTypeName(i); strings.HasSuffix(typeName, "TEXT") || strings.HasSuffix(typeName, "BLOB") {
+			const bytesPerCharacter = 4
+			parts[i] += fmt.Sprintf("(%d)", mysqlIndexBytes/bytesPerCharacter/len(columns))
+		}
+	}
+	if err := result.close(); err != nil {
+		return err
+	}
+	command := " ADD INDEX ("
+	if unique {
+		command = " ADD UNIQUE ("
+	}
+	return c.changing(ctx, name, func() error {
+		return c.run(ctx, "ALTER TABLE "+c.fullName(name)+command+strings.Join(parts, ", ")+")")
+	})
+}
+
+// Swap need not mind views or grants, which go by name.
+func (c *mysqlConn) Swap(ctx context.Context, from, to Name) error {
+	kinds, err := c.Lookup(ctx, []Name{to})
+	if err != nil {
+		return err
+	}
+	move := c.fullName(from) + " TO " + c.fullName(to)
+	if kinds[0] == Missing {
+		return c.run(ctx, "RENAME TABLE "+move)
+	}
+	// A foreign key would follow the old table to its new name.
+	referring, err := c.ask(ctx, "SELECT table_name FROM information_schema.referential_constraints WHERE constraint_schema = "+mysqlString(c.schemaOf(to))+
+		" AND unique_constraint_schema = constraint_schema AND referenced_table_name = "+mysqlString(to.Table)+" AND table_name <> referenced_table_name")
+	if err != nil {
+		return err
+	}
+	if len(referring) > 0 {
+		return fmt.Errorf("cannot replace %s: a foreign key of %s refers to it", to, referring[0][0])
+	}
+	old := Name{to.Schema, "_flow_old_" + c.token}
+	if err := c.run(ctx, "RENAME TABLE "+c.fullName(to)+" TO "+c.fullName(old)+", "+move); err != nil {
+		return err
+	}
+	if kinds[0] == View {
+		return c.run(ctx, "DROP VIEW "+c.fullName(old))
+	}
+	if err := c.run(ctx, "DROP TABLE "+c.fullName(old)); err != nil {
+		// A foreign key from another schema is too dear to look for beforehand.
+		back := c.run(ctx, "RENAME TABLE "+c.fullName(to)+" TO "+c.fullName(from)+", "+c.fullName(old)+" TO "+c.fullName(to))
+		return errors.Join(fmt.Errorf("cannot replace %s: %w", to, err), back)
+	}
+	return nil
+}

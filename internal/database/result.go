@@ -1,0 +1,168 @@
+package database
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"time"
+
+	"example.com/flow/internal/table"
+)
+
+// A batch of a result ends at either size.
+const (
+	resultBatchCells = 16 << 10
+	resultBatchBytes = 256 << 10
+)
+
+// textSource is a result whose cells come as text, as they do from every engine but SQLite.
+type textSource interface {
+	// next gives a row, valid until the next call, or io.EOF. NULL is nil, and a blob is its bytes.
+	next() ([][]byte, error)
+	close() error
+}
+
+// resultColumn is a column as an engine describes it.
+type resultColumn struct {
+	table.Column
+	// wide says that the engine's type holds more than Type does, so that the values must decide.
+	wide bool
+	// approximate says that the digits past those of a real mean nothing, as in an average.
+	approximate bool
+}
+
+// decimalColumn describes a DECIMAL(precision, scale). A precision of 0 is unknown.
+func decimalColumn(name string, precision, scale int) resultColumn {
+	if scale > 0 {
+		return resultColumn{Column: table.Column{Name: name, Type: table.Real}, wide: precision == 0 || precision > realDigits}
+	}
+	return resultColumn{Column: table.Column{Name: name, Type: table.Integer}, wide: precision == 0 || precision-scale > integerDigits}
+}
+
+// textRows gives a textSource its types.
+type textRows struct {
+	columns []table.Column
+	source  textSource
+	batch   table.Batch
+	err     error
+}
+
+// newTextRows takes over source, and closes it on failure.
+func newTextRows(described []resultColumn, source textSource) (table.Rows, error) {
+	if slices.ContainsFunc(described, func(c resultColumn) bool { return c.wide }) {
+		var err error
+		if source, err = settleWideColumns(described, source); err != nil {
+			return nil, err
+		}
+	}
+	rows := &textRows{source: source}
+	for _, column := range described {
+		rows.columns = append(rows.columns, column.Column)
+	}
+	return rows, nil
+}
+
+func (r *textRows) Columns() []table.Column { return r.columns }
+
+func (r *textRows) Close() error { return r.source.close() }
+
+func (r *textRows) Next() (*table.Batch, error) {
+	r.batch.Reset(len(r.columns))
+	for r.err == nil && len(r.batch.Cells) < resultBatchCells && len(r.batch.Bytes) < resultBatchBytes {
+		var row [][]byte
+		if row, r.err = r.source.next(); r.err == nil {
+			r.err = r.addRow(row)
+		}
+	}
+	if r.err == nil || errors.Is(r.err, io.EOF) && r.batch.Len() > 0 {
+		return &r.batch, nil
+	}
+	return nil, r.err
+}
+
+func (r *textRows) addRow(row [][]byte) error {
+	for i, text := range row {
+		if column := r.columns[i]; addTextCell(&r.batch, column.Type, text) != nil {
+			return fmt.Errorf("column %s: flow cannot hold %s as a %s; cast the column to text in a query", column.Name, table.Excerpt(string(text)), column.Type)
+		}
+	}
+	return nil
+}
+
+func addTextCell(batch *table.Batch, kind table.Type, text []byte) error {
+	if text == nil {
+		batch.AddNull()
+		return nil
+	}
+	switch kind {
+	case table.Integer:
+		value, err := strconv.ParseInt(string(text), 10, 64)
+		batch.AddInt(kind, value)
+		return err
+	case table.Real:
+		value, err := strconv.ParseFloat(string(text), 64)
+		batch.AddReal(value)
+		return err
+	case table.Boolean:
+		truth, err := strconv.ParseBool(string(text))
+		batch.AddInt(kind, int64(table.BoolValue(truth).Bits))
+		return err
+	case table.Date:
+		_, err := time.Parse(time.DateOnly, string(text))
+		batch.AddData(kind, text)
+		return err
+	case table.Timestamp:
+		// In UTC, so that a value does not depend on the session's zone.
+		moment, zoned, err := parseServerTime(text)
+		var space [48]byte
+		spelled := moment.UTC().AppendFormat(space[:0], secondsLayout+".999999999")
+		if zoned {
+			spelled = append(spelled, 'Z')
+		}
+		batch.AddData(kind, spelled)
+		return err
+	}
+	batch.AddData(kind, text)
+	return nil
+}
+
+// collectText reads a small result whole, with NULL as "".
+func collectText(source textSource) (rows [][]string, err error) {
+	for {
+		cells, err := source.next()
+		if errors.Is(err, io.EOF) {
+			return rows, source.close()
+		}
+		if err != nil {
+			_ = source.close()
+			return nil, err
+		}
+		row := make([]string, len(cells))
+		for i, cell := range cells {
+			row[i] = string(cell)
+		}
+		rows = append(rows, row)
+	}
+}
+
+// kindsIn answers Conn.Lookup from rows of information_schema.tables: schema, name and type.
+func kindsIn(catalog [][]string, names []Name, defaultSchema string, fold func(string) string) []Kind {
+	known := make(map[Name]Kind, len(catalog))
+	for _, row := range catalog {
+		kind := Table
+		if row[2] == "VIEW" || row[2] == "SYSTEM VIEW" {
+			kind = View
+		}
+		known[Name{fold(row[0]), fold(row[1])}] = kind
+	}
+	kinds := make([]Kind, len(names))
+	for i, name := range names {
+		if name.Schema == "" {
+			name.Schema = defaultSchema
+		}
+		kinds[i] = known[Name{fold(name.Schema), fold(name.Table)}]
+	}
+	return kinds
+}
