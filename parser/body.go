@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -116,12 +117,7 @@ func names(variable, family string, list []Name) bool {
 		return false
 	}
 	if index, err := strconv.Atoi(suffix); err == nil {
-		for _, name := range list {
-			if name.Pattern {
-				return true
-			}
-		}
-		return index >= 0 && index < len(list)
+		return index >= 0 && (index < len(list) || slices.ContainsFunc(list, func(name Name) bool { return name.Pattern }))
 	}
 	return suffix == "" || suffix == "S" || suffix == "N" || suffix == "_DB" || variable == "INPUTS_FILE"
 }

@@ -5,6 +5,7 @@ import (
 	"sort"
 	"strings"
 	"sync"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -86,13 +87,17 @@ func (p Position) excerpt() string {
 	if len(after) > reach {
 		after = append(after[:reach], '…')
 	}
-	shown := strings.Map(func(r rune) rune {
-		if r < ' ' || r == 0x7f {
+	return fmt.Sprintf("\n%5d | %s\n      | %s^", line, printable(string(before)+string(after)), strings.Repeat(" ", len(before)))
+}
+
+// printable keeps a workflow's text from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
 			return ' '
 		}
 		return r
-	}, string(before)+string(after))
-	return fmt.Sprintf("\n%5d | %s\n      | %s^", line, shown, strings.Repeat(" ", len(before)))
+	}, text)
 }
 
 // Error is a fault in a workflow's text or structure.
@@ -108,7 +113,7 @@ func (e *Error) Error() string {
 	if at := e.Pos.written(); at.source == nil {
 		b.WriteString(e.Cause)
 	} else {
-		fmt.Fprintf(&b, "%s:%d: %s%s", at, at.column(), e.Cause, at.excerpt())
+		fmt.Fprintf(&b, "%s:%d: %s%s", at, at.column(), printable(e.Cause), at.excerpt())
 		if at != e.Pos {
 			b.WriteString("\n  in the text that this command printed:" + e.Pos.excerpt())
 		}

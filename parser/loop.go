@@ -24,7 +24,8 @@ func (c *cursor) loop(at Position) {
 		values = append(values, more...)
 	}
 	c.skipLine()
-	inside := span{c.source, int32(c.at), c.findEnd(at)}
+	inside := span{source: c.source, start: int32(c.at)}
+	inside.end = c.findEnd(at)
 
 	before := c.variables.version
 	for _, value := range values {

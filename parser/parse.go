@@ -22,6 +22,7 @@ const (
 	maxGenerated = 64 << 20
 	maxValue     = 16 << 20
 	maxSteps     = 2_000_000
+	maxOptions   = 1000
 	// maxText bounds all the work: it counts each repeat of an include or a loop, and each substituted value.
 	maxText = 256 << 20
 )

@@ -93,7 +93,9 @@ func (c *cursor) options() Options {
 			fail(option.Pos, "close the options with ]; a switch is written +"+option.Value+" and a value key:value",
 				`option "protocol" cannot have multiple values: %s and %s`, first, option.Value)
 		}
-		options = append(options, option)
+		if options = append(options, option); len(options) > maxOptions {
+			fail(opening, "close the options with ]", "this list has more than %d options", maxOptions)
+		}
 	}
 	return options
 }

@@ -70,7 +70,7 @@ func (c *cursor) checkSize(out *strings.Builder) {
 func (c *cursor) piece(out *strings.Builder, kind wordKind, live bool) bool {
 	b := c.peek()
 	switch {
-	case kind.allows(b), kind == nameWord && strings.IndexByte("?&=%~", b) >= 0 && strings.Contains(out.String(), "://"):
+	case kind.allows(b), kind == nameWord && strings.IndexByte("?&=%~", b) >= 0 && isURL(out.String()):
 		out.WriteByte(b)
 		c.at++
 	case b >= 0x80:
@@ -104,6 +104,8 @@ func (c *cursor) piece(out *strings.Builder, kind wordKind, live bool) bool {
 	}
 	return true
 }
+
+func isURL(name string) bool { return strings.Contains(name[:min(len(name), 32)], "://") }
 
 func (c *cursor) wildcard() string {
 	at := c.pos()
