@@ -2,13 +2,16 @@ package steps
 
 import (
 	"context"
-	"errors"
 
+	"example.com/flow/internal/format"
+	"example.com/flow/internal/pipeline"
 	"example.com/flow/internal/workspace"
 )
 
 type diffKind struct{ w *workspace.Workspace }
 
-func (diffKind) Spec() Spec { return Spec{Name: "diff"} }
+func (k diffKind) Spec() Spec { return dataSpec(k.w, pipeline.Diff, format.ReadKeys()) }
 
-func (diffKind) Run(context.Context, *Job) error { return errors.New("[diff] is not built yet") }
+func (k diffKind) Run(ctx context.Context, job *Job) error {
+	return pipeline.Run(ctx, k.w, dataJob(pipeline.Diff, job))
+}

@@ -2,13 +2,16 @@ package steps
 
 import (
 	"context"
-	"errors"
 
+	"example.com/flow/internal/format"
+	"example.com/flow/internal/pipeline"
 	"example.com/flow/internal/workspace"
 )
 
 type loadKind struct{ w *workspace.Workspace }
 
-func (loadKind) Spec() Spec { return Spec{Name: "load"} }
+func (k loadKind) Spec() Spec { return dataSpec(k.w, pipeline.Load, append(format.ReadKeys(), "mode")) }
 
-func (loadKind) Run(context.Context, *Job) error { return errors.New("[load] is not built yet") }
+func (k loadKind) Run(ctx context.Context, job *Job) error {
+	return pipeline.Run(ctx, k.w, dataJob(pipeline.Load, job))
+}

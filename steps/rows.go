@@ -2,24 +2,60 @@ package steps
 
 import (
 	"context"
-	"errors"
 
+	"example.com/flow/internal/database"
+	"example.com/flow/internal/pipeline"
 	"example.com/flow/internal/table"
 	"example.com/flow/internal/workspace"
 )
 
+// dataJob is a job in the pipeline's terms.
+func dataJob(kind pipeline.Kind, job *Job) pipeline.Job {
+	data := pipeline.Job{
+		Kind: kind, Inputs: dataRefs(job.Inputs), Outputs: dataRefs(job.Outputs),
+		Body:   database.Script{Text: job.Body, File: job.BodyPos.File(), Line: job.BodyPos.Line()},
+		Lookup: job.Lookup, Stdout: job.Stdout, Say: job.Say, Warn: job.Warn,
+	}
+	for _, o := range job.Options {
+		data.Options = append(data.Options, pipeline.Option{Key: o.Key, Value: o.Value, File: o.Pos.File(), Line: o.Pos.Line(), Default: o.Default})
+	}
+	if job.Report != nil {
+		data.Report = func(rows, bytes, total int64) { job.Report(Progress{Rows: rows, Bytes: bytes, TotalBytes: total}) }
+	}
+	return data
+}
+
+func dataRefs(artifacts []Artifact) []pipeline.Ref {
+	refs := make([]pipeline.Ref, len(artifacts))
+	for i, artifact := range artifacts {
+		refs[i] = pipeline.Ref(artifact)
+	}
+	return refs
+}
+
+// dataSpec describes a kind that the pipeline runs.
+func dataSpec(w *workspace.Workspace, kind pipeline.Kind, options []string) Spec {
+	return Spec{
+		Name: string(kind), Options: append(options, pipeline.TargetOptions()...), Atomic: true,
+		Check:     func(job *Job) error { return pipeline.Check(w, dataJob(kind, job)) },
+		Variables: func(job *Job) []string { return pipeline.Variables(dataJob(kind, job)) },
+	}
+}
+
 // jobRows gives what [sql] would write: the rows of the job's body or .sql input
-// run over its inputs, or with neither the inputs' own rows. It reads the option
-// "in" and those of readOptions. Read the rows through table.Consume, and close them.
+// run over its inputs, or with neither the inputs' own rows. It reads the options
+// of queryOptions. Read the rows through table.Consume, and close them.
 func jobRows(ctx context.Context, w *workspace.Workspace, job *Job) (table.Rows, error) {
-	return nil, errors.New("not built yet")
+	return pipeline.Rows(ctx, w, dataJob(pipeline.SQL, job))
 }
 
 // queryOptions are the options that jobRows reads, for a kind's Spec.Options.
-func queryOptions() []string { return []string{"in"} }
+func queryOptions() []string { return pipeline.SourceOptions() }
 
 // checkQuery vets what jobRows reads, for a kind's Spec.Check.
-func checkQuery(w *workspace.Workspace, job *Job) error { return nil }
+func checkQuery(w *workspace.Workspace, job *Job) error {
+	return pipeline.CheckRows(w, dataJob(pipeline.SQL, job))
+}
 
 // queryVariables names the :V of the job's .sql inputs. It is a Spec.Variables.
-func queryVariables(job *Job) []string { return nil }
+func queryVariables(job *Job) []string { return pipeline.Variables(dataJob(pipeline.SQL, job)) }

@@ -2,13 +2,15 @@ package steps
 
 import (
 	"context"
-	"errors"
 
+	"example.com/flow/internal/pipeline"
 	"example.com/flow/internal/workspace"
 )
 
 type sqlKind struct{ w *workspace.Workspace }
 
-func (sqlKind) Spec() Spec { return Spec{Name: "sql"} }
+func (k sqlKind) Spec() Spec { return dataSpec(k.w, pipeline.SQL, append(queryOptions(), "mode")) }
 
-func (sqlKind) Run(context.Context, *Job) error { return errors.New("[sql] is not built yet") }
+func (k sqlKind) Run(ctx context.Context, job *Job) error {
+	return pipeline.Run(ctx, k.w, dataJob(pipeline.SQL, job))
+}

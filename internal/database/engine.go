@@ -47,7 +47,7 @@ type Sharing uint8
 const (
 	// ManyWriters is a server.
 	ManyWriters Sharing = iota
-	// OneWriter allows any number of readers beside one writer.
+	// OneWriter allows one writer, or any number of readers.
 	OneWriter
 	// OneUser allows one connection at a time.
 	OneUser
@@ -62,6 +62,9 @@ type Traits struct {
 	// COMMIT then surround changes to rows only, Swap must be atomic by itself,
 	// and a staged table is dropped by name after a failure.
 	DDLCommits bool
+	// IndexFindsRepeats says that a unique Index fails at once on a repeated key,
+	// and leaves the transaction usable. A key then needs no query of its own.
+	IndexFindsRepeats bool
 	// MaxColumns is the most that a table holds, and MaxName the bytes in a name. 0 is no limit.
 	MaxColumns, MaxName int
 	Syntax              Syntax

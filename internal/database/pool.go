@@ -4,9 +4,14 @@
 package database
 
 import (
-	"context"
 	"errors"
-	"time"
+	"fmt"
+	"maps"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"example.com/flow/internal/suggest"
 )
 
 // DefaultName is the database that every workflow has.
@@ -17,17 +22,28 @@ type Pool struct {
 	databases map[string]*site
 }
 
+// site is one database, whatever names it has.
 type site struct {
 	engine Engine
 	place  Place
 	err    error
+	// turns holds the engine to its Sharing.
+	turns *semaphore.Weighted
+	// catalog is held while a server's _flow_tables is made or written, so that no two steps deadlock on it.
+	catalog sync.Mutex
 }
 
 // NewPool does no I/O. "db" is flow.db unless addresses says otherwise, and relative paths count from dir.
 func NewPool(dir string, addresses map[string]string) *Pool {
 	p := &Pool{databases: map[string]*site{DefaultName: locate("flow.db", dir)}}
 	for name, address := range addresses {
-		p.databases[name] = locate(address, dir)
+		found := locate(address, dir)
+		for _, known := range p.databases {
+			if found.err == nil && known.place == found.place {
+				found = known
+			}
+		}
+		p.databases[name] = found
 	}
 	return p
 }
@@ -36,7 +52,7 @@ func locate(address, dir string) *site {
 	for _, engine := range engines() {
 		if engine.Accepts(address) {
 			place, err := engine.Locate(address, dir)
-			return &site{engine, place, err}
+			return &site{engine: engine, place: place, err: err, turns: semaphore.NewWeighted(allTurns)}
 		}
 	}
 	return &site{err: errors.New("a database is a SQLite or .duckdb path, postgres://… or mysql://…")}
@@ -61,42 +77,31 @@ func (p *Pool) Location(db string) string { return p.place(db).Location }
 // LocalFile is the database's absolute path, or "" for a server.
 func (p *Pool) LocalFile(db string) string { return p.place(db).File }
 
-// Ask names a table as it is stored, and the query of the option "stamp", if any.
-type Ask struct {
-	Table, Stamp string
+// Same reports whether two names stand for one database.
+func (p *Pool) Same(a, b string) bool { return p.databases[a] == p.databases[b] }
+
+// Syntax is how the database's scripts are read. It is SQLite's for "" and for any name that is not known.
+func (p *Pool) Syntax(db string) Syntax {
+	if s := p.databases[db]; s != nil && s.err == nil {
+		return s.engine.Traits().Syntax
+	}
+	return sqliteEngine{}.Traits().Syntax
 }
 
-// State is what is known of a table.
-type State struct {
-	// Owned says that flow made or adopted the table. Volatile says that it counts as always changed.
-	Exists, Owned, Volatile bool
-	// Version changes whenever the table does, and a view's when its tables do.
-	Version string
-	// Made is when flow last wrote the table (for a view, or one of its tables). It is zero for a table that is not Owned.
-	Made time.Time
+// Check reports a name that no database has, or whose address is wrong.
+func (p *Pool) Check(db string) error {
+	_, err := p.site(db)
+	return err
 }
 
-// States answers for many tables in a few round trips. It never creates or writes a database.
-func (p *Pool) States(ctx context.Context, db string, asks []Ask) ([]State, error) { return nil, errNotBuilt }
-
-// Stamp gives a new version to a table that another program made for a step. A missing table is no error, and stays missing.
-func (p *Pool) Stamp(ctx context.Context, db, table string) error { return errNotBuilt }
-
-// Adopt hands over a table that flow did not make, so that steps may replace it.
-func (p *Pool) Adopt(ctx context.Context, db, table string) error { return errNotBuilt }
-
-// Drop removes a table or view that flow owns, and refuses any other. A missing one is no error.
-func (p *Pool) Drop(ctx context.Context, db, table string) error { return errNotBuilt }
-
-// Rename puts from in the place of to, which flow must own if it exists.
-func (p *Pool) Rename(ctx context.Context, db, from, to string) error { return errNotBuilt }
-
-// Reserve waits until another program can read and write the named databases
-// without meeting the lock of a step, and keeps it so until release. Call it around
-// a process step that has tables, and release before Stamp or States.
-func (p *Pool) Reserve(ctx context.Context, reads, writes []string) (release func(), err error) {
-	return func() {}, nil
+func (p *Pool) site(db string) (*site, error) {
+	s := p.databases[db]
+	if s == nil {
+		return nil, fmt.Errorf("no database is called %s\n  fix: %s", db,
+			suggest.Hint(db, maps.Keys(p.databases), "name it with a line: %database "+db+" ADDRESS"))
+	}
+	return s, s.err
 }
 
-// Close lets go of all connections.
+// Close has nothing to let go of, since a connection lasts only as long as the Work that made it.
 func (p *Pool) Close() error { return nil }

@@ -4,11 +4,10 @@
 package pipeline
 
 import (
-	"context"
-	"errors"
+	"cmp"
+	"io"
 
-	"example.com/flow/internal/table"
-	"example.com/flow/internal/workspace"
+	"example.com/flow/internal/database"
 )
 
 // Ref is a file or a table. It has the fields of steps.Artifact, which converts to it.
@@ -27,27 +26,46 @@ type Ref struct {
 	Absent bool
 }
 
-// Open gives the rows of one table or file, with the default rules. say, which
-// may be nil, hears what was assumed. Like all rows here they may end in
-// table.ErrRetyped (see table.Consume), and must be closed.
-func Open(ctx context.Context, w *workspace.Workspace, source Ref, say func(string)) (table.Rows, error) {
-	return nil, errors.New("not built yet")
+func (r Ref) isTable() bool { return r.Database != "" }
+
+func (r Ref) stored() string { return cmp.Or(r.Stored, r.Table) }
+
+// Kind is where a job's rows come from.
+type Kind string
+
+const (
+	// Load joins the inputs. Its body lists the columns.
+	Load Kind = "load"
+	// SQL runs its body or its .sql input, and with neither is Load.
+	SQL Kind = "sql"
+	// Diff compares two inputs.
+	Diff Kind = "diff"
+)
+
+// Option is one of a step's options.
+type Option struct {
+	Key, Value string
+	// File and Line say where it is written.
+	File string
+	Line int
+	// Default marks an option that many steps share, and that may not suit this one.
+	Default bool
 }
 
-// Question is a query that no step asks.
-type Question struct {
-	SQL string
-	// Database is where it runs; all its tables can be read. "" is "db", which need not exist.
-	Database string
-	// Inputs are files, and tables from elsewhere or of a branch, named as in [sql].
-	Inputs []Ref
-	// Lookup gives the value of a :name. Say hears what was assumed. Either may be nil.
-	Lookup func(name string) (string, bool)
-	Say    func(string)
-}
+// Job is one step's work on data.
+type Job struct {
+	Kind            Kind
+	Inputs, Outputs []Ref
+	Options         []Option
+	Body            database.Script
 
-// Ask runs a query that can change no database. The workspace needs only Dir,
-// Databases and Stores, and nothing is written under it.
-func Ask(ctx context.Context, w *workspace.Workspace, q Question) (table.Rows, error) {
-	return nil, errors.New("not built yet")
+	// Each of the rest may be nil.
+
+	Lookup database.Lookup
+	// Stdout gets the rows of a job that has no output.
+	Stdout io.Writer
+	// Say hears what was done or assumed, and Warn what needs a look.
+	Say, Warn func(message string)
+	// Report hears how far the job has come. total is 0 if it is not known.
+	Report func(rows, bytes, total int64)
 }

@@ -1,0 +1,95 @@
+package database
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"example.com/flow/internal/table"
+)
+
+// Taken is an input that an append has taken.
+type Taken struct {
+	// Number is in the origin column of its rows.
+	Number int64  `json:"number"`
+	Name   string `json:"name"`
+	Hash   string `json:"hash"`
+}
+
+// Append adds the rows of inputs, in place of any that came from inputs of the same numbers.
+// The rows have the base's columns, if it has any, and then OriginColumn. With no inputs they are nil.
+func (s *Session) Append(ctx context.Context, target Target, base Base, inputs []Taken, rows table.Rows) (Outcome, error) {
+	var replaced []int64
+	taken := slices.Clone(base.Taken)
+	places := make(map[int64]int, len(taken))
+	for i, input := range taken {
+		places[input.Number] = i
+	}
+	for _, input := range inputs {
+		if i, known := places[input.Number]; known {
+			taken[i], replaced = input, append(replaced, input.Number)
+		} else {
+			taken = append(taken, input)
+		}
+	}
+	if base.Columns == nil {
+		return s.rebuild(ctx, target, Feed{Rows: rows}, Append, taken)
+	}
+	outcome := Outcome{Columns: base.Columns}
+	rules, err := target.Resolve(base.Columns)
+	if err != nil {
+		return outcome, err
+	}
+	g := growth{target: target, base: base, rules: rules, kept: "1 = 1", apply: func(Name) error { return nil }}
+	origin := s.Quote(OriginColumn)
+	gone := origin + " IN (" + joinEach(replaced, func(n int64) string { return strconv.FormatInt(n, 10) }) + ")"
+	if len(replaced) > 0 {
+		g.kept = "(t." + origin + " IS NULL OR NOT t." + gone + ")"
+		if outcome.Removed, err = s.count(ctx, s.quoted(base.entry.name)+" WHERE "+gone); err != nil {
+			return outcome, err
+		}
+	}
+	if rows != nil {
+		held, err := s.Hold(ctx, rows)
+		if err != nil {
+			return outcome, err
+		}
+		if err := s.checkAppended(ctx, g, held); err != nil {
+			return outcome, err
+		}
+		outcome.Rows = held.rows
+		g.apply = func(name Name) error {
+			if len(replaced) > 0 {
+				if err := s.exec(ctx, "DELETE FROM "+s.quoted(name)+" WHERE "+gone); err != nil {
+					return err
+				}
+			}
+			list := quotedColumns(s, held.columns)
+			return s.exec(ctx, "INSERT INTO "+s.quoted(name)+" ("+list+") SELECT "+list+" FROM "+s.quoted(held.name))
+		}
+	}
+	g.record = base.next(target, Append, rules, outcome.Rows+outcome.Removed > 0)
+	g.record.taken = taken
+	return outcome, s.grow(ctx, g)
+}
+
+// next is the record that follows the base's. It keeps the version unless the rows changed.
+func (b Base) next(target Target, mode Mode, rules Rules, changed bool) record {
+	r := target.record(mode, rules)
+	if r.Conventions == nil {
+		r.Conventions = b.Conventions
+	}
+	if !changed && b.entry.owned {
+		r.version = b.entry.version
+	}
+	return r
+}
+
+func (s *Session) checkAppended(ctx context.Context, g growth, held Held) error {
+	c := s.checker(g.rules, held.name, g.target.Table, held.columns)
+	if err := c.all(ctx); err != nil || len(g.rules.Key) == 0 {
+		return err
+	}
+	known := c.selectRows() + " JOIN " + s.quoted(g.base.entry.name) + " AS t ON " + sameKey(s, "r", "t", g.rules.Key) + " WHERE " + g.kept
+	return c.refuse(ctx, s.own(known), "", c.keyRule(), "the table already has the key of %s; mode:upsert would update it")
+}

@@ -1,0 +1,215 @@
+package database
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/flow/internal/table"
+)
+
+const (
+	// ownPrefix starts the name of everything that flow keeps in a database for itself.
+	ownPrefix    = "_flow_"
+	stagedPrefix = ownPrefix + "new_"
+	catalogTable = ownPrefix + "tables"
+	// catalogFormat is the version of a row of the catalog.
+	catalogFormat = 1
+)
+
+// record is a row of the catalog: what flow knows of a table that it owns.
+type record struct {
+	version string
+	made    time.Time
+	details
+}
+
+// details are kept as JSON.
+type details struct {
+	// Mode is empty for a table that another program made.
+	Mode        Mode              `json:"mode,omitempty"`
+	Key         []string          `json:"key,omitempty"`
+	Indexes     [][]string        `json:"indexes,omitempty"`
+	Require     []string          `json:"require,omitempty"`
+	Conventions table.Conventions `json:"conventions,omitempty"`
+	View        *viewDefinition   `json:"view,omitempty"`
+	// taken has a column of its own, since it may be long and only an append reads it.
+	taken []Taken
+}
+
+func randomWord() string { return strings.ToLower(rand.Text()[:16]) }
+
+func newRecord(d details) record { return record{version: randomWord(), details: d} }
+
+func (s *Session) catalogName() string { return s.Quote(catalogTable) }
+
+// needCatalog comes before a transaction, since on a server another session may be making the catalog too.
+func (s *Session) needCatalog(ctx context.Context) error {
+	s.site.catalog.Lock()
+	defer s.site.catalog.Unlock()
+	name := Name{Table: catalogTable}
+	if kind, err := s.kind(ctx, name); err != nil || kind != Missing {
+		return err
+	}
+	err := s.transaction(ctx, !s.traits.DDLCommits, func() error {
+		err := s.conn.Create(ctx, name, []table.Column{
+			{Name: "name", Type: table.Text}, {Name: "format", Type: table.Integer}, {Name: "version", Type: table.Text},
+			{Name: "made", Type: table.Text}, {Name: "details", Type: table.Text}, {Name: "inputs", Type: table.Text},
+		})
+		// Only a server has other writers to keep out.
+		if err != nil || s.traits.Sharing != ManyWriters {
+			return err
+		}
+		return s.conn.Index(ctx, name, []string{"name"}, true)
+	})
+	if err != nil && ctx.Err() == nil {
+		if kind, _ := s.kind(ctx, name); kind != Missing {
+			return nil
+		}
+	}
+	return err
+}
+
+// records reads the catalog's rows for these names, and may give others too. With no names it gives all.
+func (s *Session) records(ctx context.Context, names ...Name) (map[Name]record, error) {
+	const mostListed = 100
+	query := Statement{SQL: "SELECT " + joinEach([]string{"name", "format", "version", "made", "details"}, s.Quote) + " FROM " + s.catalogName()}
+	if len(names) > 0 && len(names) <= mostListed {
+		query.SQL += " WHERE " + s.Quote("name") + " IN (" + joinEach(names, func(n Name) string { return s.bind(&query.Args, n.String()) }) + ")"
+	}
+	found, err := s.collect(ctx, query)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s in %s: %w", catalogTable, s.site.place.Public, err)
+	}
+	records := make(map[Name]record, len(found.rows))
+	for _, row := range found.rows {
+		name := s.Resolve(row[0])
+		if row[1] != strconv.Itoa(catalogFormat) {
+			return nil, fmt.Errorf("%s is recorded in format %s, and this flow knows only format %d\n  fix: use a newer flow", s.label(name), row[1], catalogFormat)
+		}
+		r := record{version: row[2]}
+		if r.made, err = time.Parse(time.RFC3339Nano, row[3]); err == nil {
+			err = json.Unmarshal([]byte(row[4]), &r.details)
+		}
+		if err != nil {
+			return nil, s.damaged(name, err)
+		}
+		records[name] = r
+	}
+	return records, nil
+}
+
+func (s *Session) damaged(name Name, cause error) error {
+	return fmt.Errorf("the row of %s in %s is damaged: %w\n  fix: delete that row, then run flow --adopt %s", name, catalogTable, cause, s.label(name))
+}
+
+// entry is a name with what it stands for. Its record counts only if it is owned.
+type entry struct {
+	name  Name
+	kind  Kind
+	owned bool
+	record
+}
+
+func (s *Session) entries(ctx context.Context, names ...Name) ([]entry, error) {
+	kinds, err := s.conn.Lookup(ctx, append([]Name{{Table: catalogTable}}, names...))
+	if err != nil {
+		return nil, err
+	}
+	var records map[Name]record
+	if kinds[0] != Missing {
+		if records, err = s.records(ctx, names...); err != nil {
+			return nil, err
+		}
+	}
+	entries := make([]entry, len(names))
+	for i, name := range names {
+		entries[i] = entry{name: name, kind: kinds[i+1]}
+		if entries[i].kind != Missing {
+			entries[i].record, entries[i].owned = records[name]
+		}
+	}
+	return entries, nil
+}
+
+func (s *Session) entry(ctx context.Context, name Name) (entry, error) {
+	entries, err := s.entries(ctx, name)
+	if err != nil {
+		return entry{}, err
+	}
+	return entries[0], nil
+}
+
+// NotOwnedError refuses to change a table that flow did not make.
+type NotOwnedError struct {
+	// Database and Table are "wh" and "orders".
+	Database, Table string
+}
+
+func (e *NotOwnedError) Error() string {
+	return fmt.Sprintf("%s:%s was not made by flow, so flow will not change it\n  fix: give the output another name, or hand the table over with: flow --adopt %[1]s:%[2]s", e.Database, e.Table)
+}
+
+// claim finds a table that flow may change: a missing one, or its own.
+func (s *Session) claim(ctx context.Context, name Name) (entry, error) {
+	if strings.HasPrefix(name.Table, ownPrefix) {
+		return entry{}, fmt.Errorf("%s: names that start with %s are flow's own\n  fix: give the table another name", s.label(name), ownPrefix)
+	}
+	if most := s.traits.MaxName; most > 0 && len(name.Table) > most {
+		return entry{}, fmt.Errorf("the name %s is longer than the %d bytes that %s allows", s.label(name), most, s.traits.Name)
+	}
+	e, err := s.entry(ctx, name)
+	if err == nil && e.kind != Missing && !e.owned {
+		err = &NotOwnedError{Database: s.db, Table: name.String()}
+	}
+	return e, err
+}
+
+// loadTaken fills in the inputs that an append has taken.
+func (s *Session) loadTaken(ctx context.Context, e *entry) error {
+	if !e.owned || e.Mode != Append {
+		return nil
+	}
+	var query Statement
+	query.SQL = "SELECT " + s.Quote("inputs") + " FROM " + s.catalogName() + " WHERE " + s.Quote("name") + " = " + s.bind(&query.Args, e.name.String())
+	found, err := s.collect(ctx, query)
+	if err != nil || len(found.rows) == 0 {
+		return err
+	}
+	if err := json.Unmarshal([]byte(found.rows[0][0]), &e.taken); err != nil {
+		return s.damaged(e.name, err)
+	}
+	return nil
+}
+
+func (s *Session) forget(ctx context.Context, name Name) error {
+	var statement Statement
+	statement.SQL = "DELETE FROM " + s.catalogName() + " WHERE " + s.Quote("name") + " = " + s.bind(&statement.Args, name.String())
+	return s.conn.Exec(ctx, statement)
+}
+
+// remember writes a record, as made now unless it has a time. It belongs in a transaction.
+func (s *Session) remember(ctx context.Context, name Name, r record) error {
+	if r.made.IsZero() {
+		r.made = time.Now()
+	}
+	details, err := json.Marshal(r.details)
+	if err != nil {
+		return err
+	}
+	taken, err := json.Marshal(append([]Taken{}, r.taken...))
+	if err != nil {
+		return err
+	}
+	if err := s.forget(ctx, name); err != nil {
+		return err
+	}
+	var statement Statement
+	values := []any{name.String(), int64(catalogFormat), r.version, r.made.UTC().Format(time.RFC3339Nano), string(details), string(taken)}
+	statement.SQL = "INSERT INTO " + s.catalogName() + " VALUES (" + joinEach(values, func(v any) string { return s.bind(&statement.Args, v) }) + ")"
+	return s.conn.Exec(ctx, statement)
+}

@@ -1,0 +1,156 @@
+package database
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.com/flow/internal/table"
+)
+
+// OriginColumn holds the number of the input that each row came from. An appended
+// table keeps it, and flow leaves it out wherever it reads one.
+const OriginColumn = ownPrefix + "input"
+
+// Base is the table that an append or upsert adds to, as it was when the step began.
+type Base struct {
+	// Columns is nil if the rows start a new table.
+	Columns     []table.Column
+	Conventions table.Conventions
+	// Taken are the inputs that appends have taken.
+	Taken []Taken
+
+	// entry is the target itself or, for a new branch, the table that it starts from.
+	entry     entry
+	hasOrigin bool
+}
+
+// Base finds what the target holds, for Append or Upsert.
+func (s *Session) Base(ctx context.Context, target Target, mode Mode) (Base, error) {
+	e, err := s.claim(ctx, s.Resolve(target.Stored))
+	if err == nil && e.kind == Missing && target.Stored != target.Table {
+		e, err = s.entry(ctx, s.Resolve(target.Table))
+	}
+	if err == nil {
+		err = s.loadTaken(ctx, &e)
+	}
+	// A table that was made whole from the inputs would get all their rows a second time.
+	if err != nil || e.kind != Table || mode == Append && e.Mode == Replace {
+		return Base{}, err
+	}
+	columns, err := s.columns(ctx, e.name, sampleRows)
+	base := Base{Columns: visible(columns), Conventions: e.Conventions, Taken: e.taken, entry: e}
+	base.hasOrigin = len(base.Columns) < len(columns)
+	return base, err
+}
+
+// growth is a change to the rows of an existing table, whose new rows have passed their checks.
+type growth struct {
+	target Target
+	base   Base
+	rules  Rules
+	record record
+	// kept is a condition on the table, as t, for the rows that will not be replaced.
+	kept string
+	// apply changes the rows of the table of that name.
+	apply func(Name) error
+}
+
+// grow changes the table in place, or a copy of it if the target is a new branch or its old key must go.
+func (s *Session) grow(ctx context.Context, g growth) error {
+	name, old := s.Resolve(g.target.Stored), g.base.entry
+	needOrigin := func(name Name) error {
+		if g.record.Mode != Append || g.base.hasOrigin {
+			return nil
+		}
+		return s.exec(ctx, "ALTER TABLE "+s.quoted(name)+" ADD COLUMN "+s.Quote(OriginColumn)+" BIGINT")
+	}
+	// Another flow may share the database, and would have taken the same inputs.
+	untouched := func() error {
+		now, err := s.entry(ctx, old.name)
+		if err == nil && now.version != old.version {
+			err = fmt.Errorf("%s was changed by another run while this step read its inputs\n  fix: run the step again", s.label(old.name))
+		}
+		return err
+	}
+	if old.name != name || len(old.Key) > 0 && !slices.Equal(old.Key, g.rules.Key) {
+		return s.publish(ctx, name, &g.record, func(staged Name) error {
+			return inOrder(
+				func() error {
+					return s.conn.CreateAs(ctx, staged, Statement{SQL: "SELECT * FROM " + s.quoted(old.name)})
+				},
+				func() error { return needOrigin(staged) },
+				func() error { return g.apply(staged) },
+				func() error { return s.enforce(ctx, staged, g.target.Table, g.base.Columns, g.rules) },
+				untouched)
+		})
+	}
+	if err := s.checkKept(ctx, g); err != nil {
+		return err
+	}
+	addIndexes := func() error {
+		if len(old.Key) == 0 && len(g.rules.Key) > 0 {
+			if err := s.conn.Index(ctx, name, g.rules.Key, true); err != nil {
+				return err
+			}
+		}
+		for _, index := range g.rules.Indexes {
+			if !hasIndex(old.Indexes, index) {
+				if err := s.conn.Index(ctx, name, index, false); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+	for _, index := range old.Indexes {
+		if !hasIndex(g.record.Indexes, index) {
+			g.record.Indexes = append(g.record.Indexes, index)
+		}
+	}
+	// Columns and indexes change outside the transaction: MySQL would end it, and DuckDB cannot index rows that it has changed.
+	if err := needOrigin(name); err != nil {
+		return err
+	}
+	unindexed := g.record
+	unindexed.Key, unindexed.Indexes = old.Key, old.Indexes
+	write := func(r record) func() error { return func() error { return s.remember(ctx, name, r) } }
+	err := s.commit(ctx, false, func() error { return inOrder(untouched, func() error { return g.apply(name) }) }, write(unindexed))
+	if err != nil || len(old.Key) == len(g.record.Key) && len(old.Indexes) == len(g.record.Indexes) {
+		return err
+	}
+	return s.commit(ctx, true, addIndexes, write(g.record))
+}
+
+// checkKept holds the table's old rows to any rule that is new.
+func (s *Session) checkKept(ctx context.Context, g growth) error {
+	old := g.base.entry
+	unchecked := Rules{Lookup: g.rules.Lookup}
+	if len(old.Key) == 0 {
+		unchecked.Key = g.rules.Key
+	}
+	for _, condition := range g.rules.Require {
+		if !slices.Contains(old.Require, condition.Text) {
+			unchecked.Require = append(unchecked.Require, condition)
+		}
+	}
+	c := s.checker(unchecked, old.name, g.target.Table, g.base.Columns)
+	if err := c.keyPresent(ctx); err != nil {
+		return inOldRows(err)
+	}
+	kept := c
+	kept.from = "(SELECT * FROM " + c.from + " AS t WHERE " + g.kept + ")"
+	// An upsert would turn two old rows with one key into two new ones.
+	if g.record.Mode == Append {
+		c = kept
+	}
+	return inOldRows(inOrder(func() error { return c.keyUnique(ctx) }, func() error { return kept.required(ctx) }))
+}
+
+func inOldRows(err error) error {
+	if breach, ok := errors.AsType[*BreachError](err); ok {
+		breach.Cause = "in the table as it is, " + breach.Cause
+	}
+	return err
+}

@@ -1,0 +1,139 @@
+package database
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+
+	"example.com/flow/internal/table"
+)
+
+// Lookup gives the value of a :name. A nil Lookup knows none.
+type Lookup func(name string) (value string, ok bool)
+
+// Query is one statement that is ready to run in a session.
+type Query struct {
+	session   *Session
+	statement Statement
+	script    Script
+	// marks tie the statement to the script. flow's own queries have none.
+	marks []mark
+}
+
+// mark says that the statement's bytes from at on are the script's from source on.
+type mark struct{ at, source int }
+
+func (s *Session) own(sql string) *Query { return &Query{session: s, statement: Statement{SQL: sql}} }
+
+// In reports whether the query runs in this session.
+func (q *Query) In(s *Session) bool { return q.session == s }
+
+// compile spells one statement of a script for the engine, with its variables bound and its tables as the scope has them.
+func (s *Session) compile(script Script, tokens []token, lookup Lookup) (*Query, error) {
+	q := &Query{session: s, script: script, marks: []mark{{0, tokens[0].start}}}
+	var sql strings.Builder
+	copied := tokens[0].start
+	put := func(first, last token, text string) {
+		sql.WriteString(script.Text[copied:first.start] + text)
+		copied = last.end()
+		q.marks = append(q.marks, mark{sql.Len(), copied})
+	}
+	for i, t := range tokens {
+		if t.kind == variableToken {
+			value, known := "", false
+			if lookup != nil {
+				value, known = lookup(t.text[1:])
+			}
+			if !known {
+				return nil, script.errorAt(t, "set it in the workflow, in .env, or with --var "+t.text[1:]+"=VALUE", "the variable %s has no value", t.text[1:])
+			}
+			put(t, t, s.bind(&q.statement.Args, boundValue(value)))
+		} else if i >= 2 && tokens[i-1].is(".") && tokens[i-2].start >= copied {
+			if as, renamed := s.renames[Name{tokens[i-2].name(), t.name()}]; renamed {
+				put(tokens[i-2], t, s.Quote(as))
+			}
+		}
+	}
+	sql.WriteString(script.Text[copied:tokens[len(tokens)-1].end()])
+	q.statement.SQL = sql.String()
+	return q, nil
+}
+
+// boundValue is a number only for text that is plainly one: 00501, 1e5 and +1 stay as they are.
+func boundValue(text string) any {
+	whole, fraction, hasPoint := strings.Cut(strings.TrimPrefix(text, "-"), ".")
+	digits := func(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+	if !digits(whole) || len(whole) > 1 && whole[0] == '0' || hasPoint && !digits(fraction) {
+		return text
+	}
+	if hasPoint {
+		if real, err := strconv.ParseFloat(text, 64); err == nil {
+			return real
+		}
+	} else if integer, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return integer
+	}
+	return text
+}
+
+// within gives the query with flow's own SQL around it.
+func (q *Query) within(before, after string) *Query {
+	outer := *q
+	outer.statement.SQL = before + q.statement.SQL + after
+	outer.marks = nil
+	for _, m := range q.marks {
+		outer.marks = append(outer.marks, mark{m.at + len(before), m.source})
+	}
+	return &outer
+}
+
+// explain puts an engine's complaint at its place in the script.
+func (q *Query) explain(err error) error {
+	fault, ok := errors.AsType[*SQLError](err)
+	if _, placed := errors.AsType[*ScriptError](err); !ok || placed || len(q.marks) == 0 {
+		return err
+	}
+	placed := &ScriptError{Script: q.script, Offset: q.marks[0].source, Err: fault.Err}
+	for _, m := range q.marks {
+		if fault.Offset >= m.at {
+			placed.Offset, placed.Exact = min(m.source+fault.Offset-m.at, len(q.script.Text)), true
+		}
+	}
+	q.session.advise(placed)
+	return placed
+}
+
+// Rows runs the query. Its rows may end in table.ErrRetyped, and must be closed before the session is used again.
+func (q *Query) Rows(ctx context.Context) (table.Rows, error) {
+	rows, err := q.session.conn.Query(ctx, q.statement)
+	if err != nil {
+		return nil, q.explain(err)
+	}
+	return queryRows{rows, q}, nil
+}
+
+type queryRows struct {
+	table.Rows
+	query *Query
+}
+
+func (r queryRows) Next() (*table.Batch, error) {
+	batch, err := r.Rows.Next()
+	if noted, ok := r.Rows.(interface{ Notes() []string }); ok && errors.Is(err, io.EOF) && r.query.session.say != nil {
+		for _, note := range noted.Notes() {
+			r.query.session.say(note)
+		}
+	}
+	return batch, r.query.explain(err)
+}
+
+// Digest is a hash of the query's columns and rows, whatever their order.
+func (q *Query) Digest(ctx context.Context) (digest string, err error) {
+	err = q.session.read(ctx, q.statement, func(rows table.Rows) error {
+		digest, err = table.Digest(rows)
+		return err
+	})
+	return digest, q.explain(err)
+}

@@ -1,0 +1,118 @@
+package database
+
+import (
+	"context"
+
+	"example.com/flow/internal/table"
+)
+
+// Mode is how a step writes its table.
+type Mode string
+
+// The values of the option "mode".
+const (
+	Replace Mode = "replace"
+	Append  Mode = "append"
+	Upsert  Mode = "upsert"
+	AsView  Mode = "view"
+)
+
+// Target is a table that a step writes.
+type Target struct {
+	// Table is its name in the workflow, and Stored that in the database. They differ on a branch.
+	Table, Stored string
+	Rules
+	// Conventions, if set, is called once all rows are read, and says how their dates and numbers were.
+	Conventions func() table.Conventions
+}
+
+func (t Target) record(mode Mode, resolved Rules) record {
+	r := newRecord(resolved.details(mode))
+	if t.Conventions != nil {
+		r.Conventions = t.Conventions()
+	}
+	return r
+}
+
+// Feed is where rows come from: a stream, or else a query of the session that takes them.
+type Feed struct {
+	Rows  table.Rows
+	Query *Query
+}
+
+// Outcome is what a write did.
+type Outcome struct {
+	Columns []table.Column
+	// Rows counts those that came in.
+	Rows int64
+	// Removed counts the rows that an append took out for corrected inputs.
+	Removed int64
+	// Changes are an upsert's or a diff's.
+	Changes
+}
+
+// Claim refuses a table that flow may not write, before any work is spent on it.
+func (s *Session) Claim(ctx context.Context, stored string) error {
+	_, err := s.claim(ctx, s.Resolve(stored))
+	return err
+}
+
+// Replace makes the table anew. Until it succeeds, the old one stays as it was.
+func (s *Session) Replace(ctx context.Context, target Target, feed Feed) (Outcome, error) {
+	return s.rebuild(ctx, target, feed, Replace, nil)
+}
+
+func (s *Session) rebuild(ctx context.Context, target Target, feed Feed, mode Mode, taken []Taken) (outcome Outcome, err error) {
+	err = feed.consume(func() error {
+		var r record
+		return s.publish(ctx, s.Resolve(target.Stored), &r, func(staged Name) error {
+			var rules Rules
+			if outcome, rules, err = s.build(ctx, staged, target, feed); err != nil {
+				return err
+			}
+			r = target.record(mode, rules)
+			r.taken = taken
+			return nil
+		})
+	})
+	return outcome, err
+}
+
+func (f Feed) consume(write func() error) error {
+	return table.Consume(f.Rows, func(table.Rows) error { return write() })
+}
+
+// build makes a table of the feed, with the target's rules enforced, and gives those resolved.
+func (s *Session) build(ctx context.Context, name Name, target Target, feed Feed) (outcome Outcome, rules Rules, err error) {
+	if feed.Rows != nil {
+		outcome.Columns = feed.Rows.Columns()
+		if err := s.fits(outcome.Columns); err != nil {
+			return outcome, rules, err
+		}
+		if err := s.conn.Create(ctx, name, outcome.Columns); err != nil {
+			return outcome, rules, err
+		}
+		counted := &countedRows{Rows: feed.Rows}
+		err = s.conn.Insert(ctx, name, counted)
+		outcome.Rows = counted.count
+	} else {
+		if err := s.conn.CreateAs(ctx, name, feed.Query.statement); err != nil {
+			return outcome, rules, feed.Query.explain(err)
+		}
+		if outcome.Columns, err = s.columns(ctx, name, sampleRows); err == nil {
+			outcome.Rows, err = s.count(ctx, s.quoted(name))
+		}
+	}
+	if err != nil {
+		return outcome, rules, err
+	}
+	// Not before now, since a late input may bring the column that a rule names.
+	outcome.Columns = visible(outcome.Columns)
+	if rules, err = target.Resolve(outcome.Columns); err != nil {
+		return outcome, rules, err
+	}
+	return outcome, rules, s.enforce(ctx, name, target.Table, outcome.Columns, rules)
+}
+
+// sampleRows is how many rows are read to type a column whose declared type leaves it open.
+const sampleRows = 100

@@ -1,0 +1,198 @@
+package database
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"example.com/flow/internal/table"
+)
+
+// Session is a connection with all that engines share on top of it. One goroutine uses it at a time.
+type Session struct {
+	Dialect
+	conn   Conn
+	site   *site
+	traits Traits
+	// db is the workflow's name for the database, or "" if it has none.
+	db string
+	// say may be nil.
+	say func(string)
+	scope
+}
+
+// waiter is a Conn that can wait for another program's lock for as long as it takes, if it has a way to say so.
+type waiter interface {
+	sayWhenWaiting(say func(string))
+}
+
+func connect(ctx context.Context, s *site, db string, access Access, say func(string)) (*Session, error) {
+	conn, err := s.engine.Connect(ctx, s.place, access)
+	if err != nil {
+		return nil, err
+	}
+	if patient, ok := conn.(waiter); ok && say != nil {
+		patient.sayWhenWaiting(say)
+	}
+	return &Session{Dialect: s.engine, conn: conn, site: s, traits: s.engine.Traits(), db: db, say: say}, nil
+}
+
+// Close rolls back what is not committed. It may be called more than once.
+func (s *Session) Close() error {
+	conn := s.conn
+	if s.conn = nil; conn == nil {
+		return nil
+	}
+	return conn.Close()
+}
+
+// label spells a table for a message.
+func (s *Session) label(name Name) string {
+	if s.db == "" {
+		return name.String()
+	}
+	return s.db + ":" + name.String()
+}
+
+func (s *Session) quoted(name Name) string { return QuoteName(s, name) }
+
+func (s *Session) exec(ctx context.Context, sql string) error {
+	return s.conn.Exec(ctx, Statement{SQL: sql})
+}
+
+// bind adds a value to a statement's arguments, if the engine passes it, and gives the text that stands for it.
+func (s *Session) bind(args *[]any, value any) string {
+	text, passed := s.Bind(len(*args)+1, value)
+	if passed {
+		*args = append(*args, value)
+	}
+	return text
+}
+
+// result is a small result as text, with NULL as "".
+type result struct {
+	columns []table.Column
+	rows    [][]string
+}
+
+func (s *Session) collect(ctx context.Context, statement Statement) (found result, err error) {
+	err = s.read(ctx, statement, func(rows table.Rows) error {
+		found = result{columns: rows.Columns()}
+		return table.Each(rows, func(batch *table.Batch, row int) error {
+			found.rows = append(found.rows, batch.Strings(row))
+			return nil
+		})
+	})
+	return found, err
+}
+
+// read gives a statement's rows to use, a second time if they change their types.
+func (s *Session) read(ctx context.Context, statement Statement, use func(table.Rows) error) error {
+	rows, err := s.conn.Query(ctx, statement)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	return table.Consume(rows, use)
+}
+
+// count is the number of rows in from, a FROM clause with any WHERE.
+func (s *Session) count(ctx context.Context, from string) (int64, error) {
+	found, err := s.collect(ctx, Statement{SQL: "SELECT count(*) FROM " + from})
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseInt(found.rows[0][0], 10, 64)
+}
+
+func (s *Session) kind(ctx context.Context, name Name) (Kind, error) {
+	kinds, err := s.conn.Lookup(ctx, []Name{name})
+	if err != nil {
+		return Missing, err
+	}
+	return kinds[0], nil
+}
+
+// columns describes a table, with its origin column. Where the types that it declares say too little, sample rows decide.
+func (s *Session) columns(ctx context.Context, name Name, sample int) ([]table.Column, error) {
+	found, err := s.collect(ctx, Statement{SQL: fmt.Sprintf("SELECT * FROM %s LIMIT %d", s.quoted(name), sample)})
+	return found.columns, err
+}
+
+// visible leaves out the origin column.
+func visible(columns []table.Column) []table.Column {
+	return slices.DeleteFunc(slices.Clone(columns), func(c table.Column) bool { return c.Name == OriginColumn })
+}
+
+func namesOf(columns []table.Column) []string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	return names
+}
+
+// fits refuses columns that the engine cannot hold, or whose names it would cut short.
+func (s *Session) fits(columns []table.Column) error {
+	if most := s.traits.MaxColumns; most > 0 && len(columns) > most {
+		return fmt.Errorf("the rows have %d columns, and a table in %s holds at most %d\n  fix: list the columns that you need under the step", len(columns), s.traits.Name, most)
+	}
+	if len(columns) == 0 {
+		return errors.New("the rows have no columns, and a table needs one")
+	}
+	for _, column := range columns {
+		if most := s.traits.MaxName; most > 0 && len(column.Name) > most {
+			return fmt.Errorf("the column name %s is longer than the %d bytes that %s allows\n  fix: give it a shorter name under the step", column.Name, most, s.traits.Name)
+		}
+	}
+	return nil
+}
+
+// Hold copies rows into a temporary table.
+func (s *Session) Hold(ctx context.Context, rows table.Rows) (held Held, err error) {
+	err = table.Consume(rows, func(rows table.Rows) error {
+		if err := s.fits(rows.Columns()); err != nil {
+			return err
+		}
+		held = Held{session: s, columns: rows.Columns()}
+		if held.name, err = s.conn.CreateTemp(ctx, held.columns); err != nil {
+			return err
+		}
+		counted := &countedRows{Rows: rows}
+		err := s.conn.Insert(ctx, held.name, counted)
+		held.rows = counted.count
+		if errors.Is(err, table.ErrRetyped) {
+			return errors.Join(err, s.exec(ctx, "DELETE FROM "+s.quoted(held.name)))
+		}
+		return err
+	})
+	return held, err
+}
+
+// Held is a temporary table.
+type Held struct {
+	session *Session
+	name    Name
+	columns []table.Column
+	rows    int64
+}
+
+// Query reads all of it. SQLite gives the rows in the order in which they came.
+func (h Held) Query() *Query {
+	return h.session.own("SELECT * FROM " + h.session.quoted(h.name))
+}
+
+type countedRows struct {
+	table.Rows
+	count int64
+}
+
+func (r *countedRows) Next() (*table.Batch, error) {
+	batch, err := r.Rows.Next()
+	if err == nil {
+		r.count += int64(batch.Len())
+	}
+	return batch, err
+}

@@ -1,0 +1,163 @@
+//go:build cgo
+
+package database
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"example.com/flow/internal/database/cleaning"
+	"example.com/flow/internal/database/csqlite"
+	"example.com/flow/internal/table"
+)
+
+const (
+	// sqlitePatience is how long a session that cannot tell the user waits for another program's lock.
+	sqlitePatience = 30 * time.Second
+	// The journal mode stays the file's own. By default that is a rollback journal, which
+	// writes a new table once where a WAL would write it twice, and works on a shared folder.
+	// legacy_alter_table lets a table be renamed while a view reads its new name.
+	sqliteSettings = "page_size = 16384; cache_size = -16384; temp.page_size = 16384; temp.cache_size = -16384; legacy_alter_table = ON"
+)
+
+type sqliteConn struct {
+	sqliteEngine
+	db          *csqlite.Conn
+	place       Place
+	access      Access
+	temporaries int
+	// ready says that the settings have been made.
+	ready bool
+}
+
+// Connect gives a private database for a Place without a file.
+func (sqliteEngine) Connect(ctx context.Context, place Place, access Access) (Conn, error) {
+	if access == Write && place.File != "" {
+		if err := os.MkdirAll(filepath.Dir(place.File), 0o777); err != nil {
+			return nil, err
+		}
+	}
+	db, err := csqlite.Open(place.File, access == Write || place.File == "")
+	if err != nil {
+		return nil, fmt.Errorf("cannot open %s: %w", place.Public, err)
+	}
+	c := &sqliteConn{db: db, place: place, access: access}
+	db.Locked = func(waited time.Duration) bool { return waited < sqlitePatience }
+	for _, f := range cleaning.Functions() {
+		if err := db.AddFunction(csqlite.Function(f)); err != nil {
+			db.Close()
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+func (c *sqliteConn) sayWhenWaiting(say func(string)) {
+	said := false
+	c.db.Locked = func(waited time.Duration) bool {
+		if waited > time.Second && !said {
+			said = true
+			say("waiting for " + c.place.Public + ", which another program has locked")
+		}
+		return true
+	}
+}
+
+// explain tells a fault of the statement from a fault of the file.
+func (c *sqliteConn) explain(err error) error {
+	fault, ok := errors.AsType[*csqlite.Error](err)
+	switch {
+	case !ok:
+		return err
+	case fault.Locked():
+		return fmt.Errorf("%s is locked by another program\n  fix: wait for it, or close it", c.place.Public)
+	case fault.InFile():
+		return fmt.Errorf("%s: %w", c.place.Public, err)
+	}
+	return &SQLError{Offset: fault.Offset, Err: err}
+}
+
+func (c *sqliteConn) prepare(ctx context.Context, statement Statement) (*csqlite.Stmt, error) {
+	// Not in Connect, since the settings read the file, and may have to wait for it.
+	if !c.ready {
+		for setting := range strings.SplitSeq(sqliteSettings, "; ") {
+			if err := c.db.Run(ctx, "PRAGMA "+setting); err != nil {
+				return nil, c.explain(err)
+			}
+		}
+		c.ready = true
+	}
+	stmt, err := c.db.Prepare(ctx, statement.SQL)
+	if err != nil {
+		return nil, c.explain(err)
+	}
+	// The file is not opened read-only, since undoing what a killed writer left takes the right to write.
+	if c.access == Read && !stmt.ReadOnly() && !strings.HasPrefix(statement.SQL, explainPrefix) {
+		if err := c.refuseChange(ctx, statement); err != nil {
+			stmt.Close()
+			return nil, err
+		}
+	}
+	var values table.Batch
+	for _, arg := range statement.Args {
+		switch value := arg.(type) {
+		case int64:
+			values.AddInt(table.Integer, value)
+		case float64:
+			values.AddReal(value)
+		default:
+			values.AddData(table.Text, fmt.Append(nil, value))
+		}
+	}
+	if err := stmt.Bind(ctx, &values); err != nil {
+		stmt.Close()
+		return nil, c.explain(err)
+	}
+	return stmt, nil
+}
+
+func (c *sqliteConn) run(ctx context.Context, sql string) error {
+	return c.Exec(ctx, Statement{SQL: sql})
+}
+
+func (c *sqliteConn) Exec(ctx context.Context, statement Statement) error {
+	// A transaction that began by reading could not wait for another program's write.
+	if statement.SQL == "BEGIN" && c.access == Write {
+		statement.SQL = "BEGIN IMMEDIATE"
+	}
+	stmt, err := c.prepare(ctx, statement)
+	if err != nil {
+		return err
+	}
+	defer stmt.Close()
+	return c.explain(stmt.Run(ctx))
+}
+
+// ask reads the whole of a small result of flow's own, as text.
+func (c *sqliteConn) ask(ctx context.Context, sql string, args ...any) (rows [][]string, err error) {
+	stmt, err := c.prepare(ctx, Statement{sql, args})
+	if err != nil {
+		return nil, err
+	}
+	defer stmt.Close()
+	var batch table.Batch
+	for done := false; !done; {
+		if done, err = stmt.Fetch(ctx, &batch); err != nil {
+			return nil, c.explain(err)
+		}
+		for i := range batch.Len() {
+			rows = append(rows, batch.Strings(i))
+		}
+	}
+	return rows, nil
+}
+
+func (c *sqliteConn) Close() error {
+	c.db.Close()
+	return nil
+}

@@ -1,0 +1,127 @@
+//go:build cgo
+
+package database
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"example.com/flow/internal/database/csqlite"
+	"example.com/flow/internal/table"
+)
+
+// sqliteRows gives each column of a result one type, though SQLite types each cell. The first batch
+// decides. If a later one disagrees, the rest is read for its types alone and the statement runs again.
+type sqliteRows struct {
+	ctx     context.Context
+	conn    *sqliteConn
+	stmt    *csqlite.Stmt
+	columns []table.Column
+	kinds   []cellKinds
+	batch   table.Batch
+	// waiting says that batch has yet to be handed out, and last that none follows it.
+	waiting, last, retyped bool
+}
+
+func (c *sqliteConn) Query(ctx context.Context, statement Statement) (table.Rows, error) {
+	stmt, err := c.prepare(ctx, statement)
+	if err != nil {
+		return nil, err
+	}
+	names, declared := stmt.Columns()
+	r := &sqliteRows{ctx: ctx, conn: c, stmt: stmt, waiting: true}
+	for i, name := range distinctNames(names) {
+		r.columns = append(r.columns, table.Column{Name: name})
+		r.kinds = append(r.kinds, cellKinds{declared: declaredType(declared[i])})
+	}
+	if err := r.fetch(); err != nil {
+		stmt.Close()
+		return nil, err
+	}
+	r.settle()
+	return r, nil
+}
+
+// distinctNames gives a repeated name _2, _3, as in a header.
+func distinctNames(names []string) []string {
+	distinct := make([]string, len(names))
+	written, given := map[string]bool{}, map[string]bool{}
+	for _, name := range names {
+		written[strings.ToLower(name)] = true
+	}
+	for i, name := range names {
+		distinct[i] = name
+		for n := 2; given[strings.ToLower(distinct[i])] || distinct[i] != name && written[strings.ToLower(distinct[i])]; n++ {
+			distinct[i] = fmt.Sprint(name, "_", n)
+		}
+		given[strings.ToLower(distinct[i])] = true
+	}
+	return distinct
+}
+
+func (r *sqliteRows) fetch() (err error) {
+	if r.last, err = r.stmt.Fetch(r.ctx, &r.batch); err != nil {
+		return r.conn.explain(err)
+	}
+	for i := range r.kinds {
+		r.kinds[i].observe(&r.batch, i)
+	}
+	return nil
+}
+
+// settle gives the columns the types that fit all cells so far, and reports whether any changed.
+func (r *sqliteRows) settle() (changed bool) {
+	columns := make([]table.Column, len(r.columns))
+	for i, column := range r.columns {
+		columns[i] = table.Column{Name: column.Name, Type: r.kinds[i].fittingType()}
+		changed = changed || columns[i] != column
+	}
+	r.columns = columns
+	return changed
+}
+
+func (r *sqliteRows) Columns() []table.Column { return r.columns }
+
+func (r *sqliteRows) Next() (*table.Batch, error) {
+	if !r.waiting {
+		if r.last {
+			return nil, io.EOF
+		}
+		if err := r.fetch(); err != nil {
+			return nil, err
+		}
+		if r.settle() {
+			return nil, r.startOver()
+		}
+	}
+	if r.waiting = false; r.batch.Len() == 0 {
+		return nil, io.EOF
+	}
+	for i, column := range r.columns {
+		convertCells(&r.batch, i, column.Type)
+	}
+	return &r.batch, nil
+}
+
+func (r *sqliteRows) startOver() error {
+	if r.retyped {
+		return &SQLError{Offset: -1, Err: errors.New("a column of the result changes its type from one run to the next; give it one with CAST")}
+	}
+	for !r.last {
+		if err := r.fetch(); err != nil {
+			return err
+		}
+	}
+	r.settle()
+	r.stmt.Rewind()
+	r.retyped, r.last = true, false
+	return table.ErrRetyped
+}
+
+func (r *sqliteRows) Close() error {
+	r.stmt.Close()
+	return nil
+}

@@ -1,0 +1,167 @@
+//go:build cgo
+
+package database
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"example.com/flow/internal/database/csqlite"
+	"example.com/flow/internal/table"
+)
+
+const sqliteTempSchema = "temp"
+
+// fullName gets past a temporary view of the same name.
+func (c *sqliteConn) fullName(name Name) string {
+	return cmp.Or(name.Schema, "main") + "." + c.Quote(name.Table)
+}
+
+func (c *sqliteConn) Lookup(ctx context.Context, names []Name) ([]Kind, error) {
+	objects, err := c.ask(ctx, "SELECT '', name, type FROM main.sqlite_schema WHERE type IN ('table', 'view') "+
+		"UNION ALL SELECT 'temp', name, type FROM temp.sqlite_schema WHERE type IN ('table', 'view')")
+	if err != nil {
+		return nil, err
+	}
+	known := make(map[Name]Kind, len(objects))
+	for _, object := range objects {
+		kind := Table
+		if object[2] == "view" {
+			kind = View
+		}
+		known[Name{object[0], strings.ToLower(object[1])}] = kind
+	}
+	kinds := make([]Kind, len(names))
+	for i, name := range names {
+		kinds[i] = known[Name{name.Schema, strings.ToLower(name.Table)}]
+	}
+	return kinds, nil
+}
+
+func (c *sqliteConn) Create(ctx context.Context, name Name, columns []table.Column) error {
+	return c.run(ctx, "CREATE TABLE "+c.fullName(name)+" "+columnDefinitions(c, columns, sqliteType))
+}
+
+func (c *sqliteConn) CreateTemp(ctx context.Context, columns []table.Column) (Name, error) {
+	c.temporaries++
+	name := Name{sqliteTempSchema, fmt.Sprint(ownPrefix, "temp_", c.temporaries)}
+	return name, c.Create(ctx, name, columns)
+}
+
+// CreateAs passes the rows through flow, since CREATE TABLE AS would forget dates and booleans and leave computed columns untyped.
+func (c *sqliteConn) CreateAs(ctx context.Context, name Name, query Statement) error {
+	rows, err := c.Query(ctx, query)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	return table.Consume(rows, func(rows table.Rows) error {
+		if err := c.Create(ctx, name, rows.Columns()); err != nil {
+			return err
+		}
+		err := c.Insert(ctx, name, rows)
+		if errors.Is(err, table.ErrRetyped) {
+			return cmp.Or(c.run(ctx, "DROP TABLE "+c.fullName(name)), err)
+		}
+		return err
+	})
+}
+
+// cellsPerInsert is how many cells one INSERT takes. Past it, a longer statement no longer fits the processor's cache.
+const cellsPerInsert = 512
+
+func (c *sqliteConn) Insert(ctx context.Context, name Name, rows table.Rows) error {
+	columns := rows.Columns()
+	// OR FAIL spares each statement a journal of its own.
+	start := "INSERT OR FAIL INTO " + c.fullName(name) + " (" + quotedColumns(c, columns) + ") VALUES "
+	row := "(" + strings.Repeat("?,", len(columns)-1) + "?)"
+	var inserts []*csqlite.Stmt
+	for _, count := range slices.Compact([]int{max(cellsPerInsert/len(columns), 1), 1}) {
+		stmt, err := c.db.Prepare(ctx, start+strings.Repeat(row+",", count-1)+row)
+		if err != nil {
+			return c.explain(err)
+		}
+		defer stmt.Close()
+		inserts = append(inserts, stmt)
+	}
+	// A savepoint is a transaction where there is none yet.
+	if !c.db.InTransaction() {
+		if err := c.run(ctx, "SAVEPOINT filling"); err != nil {
+			return err
+		}
+		return cmp.Or(c.fill(ctx, inserts, rows), c.run(ctx, "RELEASE filling"))
+	}
+	return c.fill(ctx, inserts, rows)
+}
+
+// fill gives each batch to the statements in turn, the longest first.
+func (c *sqliteConn) fill(ctx context.Context, inserts []*csqlite.Stmt, rows table.Rows) error {
+	for {
+		batch, err := rows.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		cells := batch.Cells
+		for _, insert := range inserts {
+			if cells, err = insert.Insert(ctx, cells, batch.Bytes); err != nil {
+				return c.explain(err)
+			}
+		}
+	}
+}
+
+// Index numbers its indexes, so that the same rows make the same file.
+func (c *sqliteConn) Index(ctx context.Context, name Name, columns []string, unique bool) error {
+	const prefix = ownPrefix + "index_"
+	schema := cmp.Or(name.Schema, "main")
+	next, err := c.ask(ctx, "SELECT coalesce(max(CAST(substr(name, ?) AS INTEGER)), 0) + 1 FROM "+schema+".sqlite_schema WHERE name GLOB ?", int64(len(prefix)+1), prefix+"*")
+	if err != nil {
+		return err
+	}
+	command := "CREATE INDEX "
+	if unique {
+		command = "CREATE UNIQUE INDEX "
+	}
+	return c.run(ctx, command+schema+"."+prefix+next[0][0]+" ON "+c.Quote(name.Table)+" ("+joinEach(columns, c.Quote)+")")
+}
+
+func (c *sqliteConn) Swap(ctx context.Context, from, to Name) error {
+	kinds, err := c.Lookup(ctx, []Name{from, to})
+	if err != nil {
+		return err
+	}
+	if word := map[Kind]string{Table: "TABLE", View: "VIEW"}[kinds[1]]; word != "" {
+		if err := c.run(ctx, "DROP "+word+" "+c.fullName(to)); err != nil {
+			return err
+		}
+	}
+	if kinds[0] != View {
+		return c.run(ctx, "ALTER TABLE "+c.fullName(from)+" RENAME TO "+c.Quote(to.Table))
+	}
+	// A view cannot be renamed. SQLite keeps its text as CREATE VIEW, its name, and the rest.
+	found, err := c.ask(ctx, "SELECT sql FROM main.sqlite_schema WHERE type = 'view' AND lower(name) = lower(?)", from.Table)
+	if err != nil {
+		return err
+	}
+	sql := found[0][0]
+	if err := c.run(ctx, "CREATE VIEW "+c.fullName(to)+" "+sql[c.Traits().Syntax.tokens(sql)[2].end():]); err != nil {
+		return err
+	}
+	return c.run(ctx, "DROP VIEW "+c.fullName(from))
+}
+
+func (c *sqliteConn) Expose(ctx context.Context, as string, real Name, columns []string) error {
+	view := c.fullName(Name{sqliteTempSchema, as})
+	if err := c.run(ctx, "DROP VIEW IF EXISTS "+view); err != nil {
+		return err
+	}
+	return c.run(ctx, "CREATE VIEW "+view+" AS "+selectColumns(c, c.fullName(real), columns))
+}

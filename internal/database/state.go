@@ -1,0 +1,152 @@
+package database
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"example.com/flow/internal/table"
+)
+
+// Ask names a table as it is stored, and the query of the option "stamp", if any.
+type Ask struct {
+	Table, Stamp string
+}
+
+// State is what is known of a table.
+type State struct {
+	// Owned says that flow made or adopted the table. Volatile says that it counts as always changed.
+	Exists, Owned, Volatile bool
+	// Version changes whenever the table does, and a view's when its tables do.
+	Version string
+	// Made is when flow last wrote the table (for a view, or one of its tables). It is zero for a table that is not Owned.
+	Made time.Time
+}
+
+// States answers for many tables in a few round trips. It never creates or writes
+// a database. It waits while a step writes to a local one.
+func (p *Pool) States(ctx context.Context, db string, asks []Ask) (states []State, err error) {
+	s, err := p.site(db)
+	if err != nil {
+		return nil, err
+	}
+	if len(asks) == 0 || s.missing() {
+		return make([]State, len(asks)), nil
+	}
+	err = p.with(ctx, db, Read, func(s *Session) error {
+		states, err = s.States(ctx, asks)
+		return err
+	})
+	return states, err
+}
+
+// States is Pool.States for a step that has its turn already.
+func (s *Session) States(ctx context.Context, asks []Ask) ([]State, error) {
+	survey := survey{session: s, entries: map[Name]entry{}, states: map[Ask]State{}}
+	if err := survey.load(ctx, asks); err != nil {
+		return nil, err
+	}
+	states := make([]State, len(asks))
+	for i, ask := range asks {
+		var err error
+		if states[i], err = survey.state(ctx, ask); err != nil {
+			return nil, err
+		}
+	}
+	return states, nil
+}
+
+// survey works out each state once, however many views share a table.
+type survey struct {
+	session *Session
+	entries map[Name]entry
+	states  map[Ask]State
+}
+
+// load looks up the tables, then those behind any views among them, a level at a time.
+func (v *survey) load(ctx context.Context, asks []Ask) error {
+	var names []Name
+	for _, ask := range asks {
+		name := v.session.Resolve(ask.Table)
+		if _, known := v.entries[name]; !known {
+			v.entries[name] = entry{}
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	entries, err := v.session.entries(ctx, names...)
+	if err != nil {
+		return err
+	}
+	var behind []Ask
+	for _, e := range entries {
+		v.entries[e.name] = e
+		behind = append(behind, e.behind("")...)
+	}
+	return v.load(ctx, behind)
+}
+
+// behind lists the tables that a view of flow's reads. They go by the stamp of the step that asks, or else by that of the view's.
+func (e entry) behind(stamp string) []Ask {
+	if e.View == nil {
+		return nil
+	}
+	if stamp == "" {
+		stamp = e.View.Stamp
+	}
+	asks := make([]Ask, len(e.View.Reads))
+	for i, read := range e.View.Reads {
+		asks[i] = Ask{read.Stored, stamp}
+	}
+	return asks
+}
+
+func (v *survey) state(ctx context.Context, ask Ask) (State, error) {
+	e := v.entries[v.session.Resolve(ask.Table)]
+	if state, known := v.states[ask]; known || e.kind == Missing {
+		return state, nil
+	}
+	state := State{Exists: true, Owned: e.owned, Version: e.version, Made: e.made}
+	v.states[ask] = state // ends a loop of views
+	var err error
+	switch {
+	case e.owned:
+		for _, read := range e.behind(ask.Stamp) {
+			inner, err := v.state(ctx, read)
+			if err != nil {
+				return State{}, err
+			}
+			state.Version = table.DigestText(state.Version, inner.Version)
+			state.Volatile = state.Volatile || inner.Volatile
+			if inner.Made.After(state.Made) {
+				state.Made = inner.Made
+			}
+		}
+	case ask.Stamp != "":
+		state.Version, err = v.stamp(ctx, ask.Stamp)
+	case v.session.site.place.File != "":
+		if state.Version, err = v.session.own("SELECT * FROM " + v.session.quoted(e.name)).Digest(ctx); err != nil {
+			err = fmt.Errorf("cannot read %s: %w", v.session.label(e.name), err)
+		}
+	default:
+		state.Volatile = true
+	}
+	v.states[ask] = state
+	return state, err
+}
+
+func (v *survey) stamp(ctx context.Context, sql string) (string, error) {
+	once := Ask{Stamp: sql}
+	if state, known := v.states[once]; known {
+		return state.Version, nil
+	}
+	version, err := v.session.own(strings.TrimRight(sql, "; \t\n")).Digest(ctx)
+	if err != nil {
+		return "", fmt.Errorf("stamp:%q failed in %s: %w", sql, v.session.site.place.Public, err)
+	}
+	v.states[once] = State{Version: version}
+	return version, nil
+}

@@ -1,0 +1,126 @@
+package database
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"example.com/flow/internal/table"
+)
+
+// viewDefinition is kept so that a view can follow its tables when a branch is merged.
+type viewDefinition struct {
+	SQL   string     `json:"sql"`
+	Reads []viewRead `json:"reads"`
+	Stamp string     `json:"stamp,omitempty"`
+}
+
+type viewRead struct {
+	As      string   `json:"as"`
+	Stored  string   `json:"stored"`
+	Columns []string `json:"columns,omitempty"`
+}
+
+// frame is the SQL around a view's query that gives its tables their names, since a view outlives
+// any session's. It takes two levels because a WITH clause cannot read a table of its own name.
+func (s *Session) frame(view viewDefinition) (before, after string) {
+	var outer, inner []string
+	for i, read := range view.Reads {
+		if a := (alias{read.As, s.Resolve(read.Stored), read.Columns}); a.needed() {
+			passing := s.Quote(fmt.Sprint(ownPrefix, i+1))
+			outer = append(outer, passing+" AS ("+selectColumns(s, s.quoted(a.real), a.columns)+")")
+			inner = append(inner, s.Quote(a.as)+" AS (SELECT * FROM "+passing+")")
+		}
+	}
+	if len(outer) == 0 {
+		return "", ""
+	}
+	return "WITH " + strings.Join(outer, ", ") + " SELECT * FROM (WITH " + strings.Join(inner, ", ") + " SELECT * FROM (", ") AS q) AS q"
+}
+
+func (s *Session) defineView(ctx context.Context, name Name, view viewDefinition) error {
+	before, after := s.frame(view)
+	before = "CREATE VIEW " + s.quoted(name) + " AS " + before
+	return shiftOffset(s.exec(ctx, before+view.SQL+after), before)
+}
+
+// CreateView makes the target a view of the script, which reads only tables of this
+// database. stamp is the step's option of that name, by which tables that flow did not make go.
+func (s *Session) CreateView(ctx context.Context, target Target, script Script, inputs []Input, stamp string) (outcome Outcome, err error) {
+	statements, err := script.viewStatement(s.traits.Syntax)
+	if err != nil {
+		return outcome, err
+	}
+	aliases, err := s.enter(ctx, inputs)
+	if err != nil {
+		return outcome, err
+	}
+	q, err := s.compile(script, statements, nil)
+	if err != nil {
+		return outcome, err
+	}
+	view := viewDefinition{SQL: q.statement.SQL, Stamp: stamp}
+	for _, a := range aliases {
+		view.Reads = append(view.Reads, viewRead{a.as, a.real.String(), a.columns})
+	}
+	allowed, err := s.allowed(ctx, InputsOnly)
+	if err == nil {
+		err = q.within(s.frame(view)).confine(ctx, allowed)
+	}
+	if err != nil {
+		return outcome, err
+	}
+	var r record
+	err = s.publish(ctx, s.Resolve(target.Stored), &r, func(staged Name) error {
+		if err := s.needSchema(ctx, staged); err != nil {
+			return err
+		}
+		if err := s.defineView(ctx, staged, view); err != nil {
+			return q.explain(err)
+		}
+		if outcome.Columns, err = s.columns(ctx, staged, 0); err != nil {
+			return q.explain(err)
+		}
+		rules, err := target.Resolve(outcome.Columns)
+		if err != nil {
+			return err
+		}
+		r = target.record(AsView, rules)
+		r.View = &view
+		return s.checker(rules, staged, target.Table, outcome.Columns).all(ctx)
+	})
+	return outcome, err
+}
+
+// needSchema has the engine make a free name's schema, which it does for a table.
+func (s *Session) needSchema(ctx context.Context, free Name) error {
+	if free.Schema == "" {
+		return nil
+	}
+	if err := s.conn.Create(ctx, free, []table.Column{{Name: "n", Type: table.Integer}}); err != nil {
+		return err
+	}
+	return s.drop(ctx, free, Table)
+}
+
+// CheckView finds, without a database, what would keep the script from being a view.
+func (s Script) CheckView(syntax Syntax) error {
+	_, err := s.viewStatement(syntax)
+	return err
+}
+
+func (s Script) viewStatement(syntax Syntax) ([]token, error) {
+	statements, err := s.split(syntax)
+	if err != nil {
+		return nil, err
+	}
+	if len(statements) > 1 {
+		return nil, s.errorAt(statements[1][0], "join them with WITH, or leave out mode:view", "a view is one statement, and this is a second")
+	}
+	for _, t := range statements[0] {
+		if t.kind == variableToken {
+			return nil, s.errorAt(t, "write $["+t.text[1:]+"] to put its text in the view, or leave out mode:view", "a view cannot bind the variable %s", t.text)
+		}
+	}
+	return statements[0], s.givesRows(statements[0])
+}

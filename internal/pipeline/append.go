@@ -1,0 +1,186 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/flow/internal/database"
+	"example.com/flow/internal/format"
+	"example.com/flow/internal/table"
+)
+
+// base finds what the output holds, for an append or an upsert.
+func (r *run) base(ctx context.Context) (database.Base, error) {
+	session, err := r.work.Session(ctx, r.Outputs[0].Database)
+	if err != nil {
+		return database.Base{}, err
+	}
+	return session.Base(ctx, r.target(r.Outputs[0], r.rules), r.mode)
+}
+
+// arrivals reads the sources as rows of the base, numbered by source, and gives the session that may take them.
+func (r *run) arrivals(ctx context.Context, sources []format.Source, base database.Base, number func(int) int64) (table.Rows, *database.Session, error) {
+	options := r.read
+	if r.queries() {
+		// The options have done their work on the query's own inputs.
+		options = format.ReadOptions{}
+		options.Bad = r.read.Bad
+	}
+	rows, err := r.readWith(ctx, sources, base, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	rows = numbered(rows, sources, number)
+	db := r.Outputs[0].Database
+	if r.readsFrom(db) {
+		if rows, err = r.spool(ctx, rows); err != nil {
+			return nil, nil, err
+		}
+	}
+	session, err := r.work.Session(ctx, db)
+	return rows, session, err
+}
+
+// offer is an input that an append may take.
+type offer struct {
+	database.Taken
+	source func() (format.Source, error)
+}
+
+func (r *run) append(ctx context.Context) error {
+	output := r.Outputs[0]
+	base, err := r.base(ctx)
+	if err != nil {
+		return err
+	}
+	offers, err := r.offers(ctx, base)
+	if err != nil {
+		return err
+	}
+	if len(offers) == 0 && base.Columns == nil {
+		return errNoInput
+	}
+	inputs, sources, corrected, err := r.choose(offers, base)
+	if err != nil {
+		return err
+	}
+	var rows table.Rows
+	var session *database.Session
+	if len(inputs) > 0 {
+		rows, session, err = r.arrivals(ctx, sources, base, func(i int) int64 { return inputs[i].Number })
+	} else {
+		session, err = r.work.Session(ctx, output.Database)
+	}
+	if err != nil {
+		return err
+	}
+	outcome, err := session.Append(ctx, r.target(output, r.rules), base, inputs, rows)
+	if err == nil {
+		r.sayAppended(output.Name, outcome, len(inputs), len(offers)-len(inputs), corrected, base.Columns == nil)
+	}
+	return err
+}
+
+// choose numbers the offers that are new or corrected, and names the latter.
+func (r *run) choose(offers []offer, base database.Base) (inputs []database.Taken, sources []format.Source, corrected []string, err error) {
+	byName, byHash := map[string]database.Taken{}, map[string]string{}
+	last := int64(0)
+	for _, taken := range base.Taken {
+		byName[taken.Name], byHash[taken.Hash], last = taken, taken.Name, max(last, taken.Number)
+	}
+	for _, o := range offers {
+		switch earlier, known := byName[o.Name]; {
+		case known && earlier.Hash == o.Hash:
+			continue
+		case known:
+			o.Number, corrected = earlier.Number, append(corrected, o.Name)
+		default:
+			last++
+			o.Number = last
+			if twin, seen := byHash[o.Hash]; seen && !strings.HasPrefix(o.Name, resultName) {
+				r.Warn(fmt.Sprintf("%s has the same content as %s, so %s now has those rows twice", o.Name, twin, r.Outputs[0].Name))
+			}
+		}
+		source, err := o.source()
+		if err != nil {
+			return nil, nil, nil, err
+		}
+		if slices.ContainsFunc(sources, func(s format.Source) bool { return s.Name == source.Name }) {
+			source.Name += fmt.Sprint("#", o.Number)
+		}
+		byName[o.Name], byHash[o.Hash] = o.Taken, o.Name
+		inputs, sources = append(inputs, o.Taken), append(sources, source)
+	}
+	return inputs, sources, corrected, nil
+}
+
+// offers lists the job's inputs, each with a hash of all that its rows depend on. A query
+// runs once for each file of its first input; one that starts from a table is offered as a whole.
+func (r *run) offers(ctx context.Context, base database.Base) ([]offer, error) {
+	each, shared := r.data, []Ref(nil)
+	common := []string{r.recipe}
+	if r.queries() {
+		all := groups(r.data)
+		if len(all) == 0 || all[0][0].isTable() {
+			return r.offerResult(ctx, base)
+		}
+		each, shared = all[0], present(slices.Concat(all[1:]...))
+		common = append(common, r.script.Text)
+		for _, name := range r.script.Variables(r.w.Databases.Syntax(r.home)) {
+			// The names of the inputs would change with every new file.
+			if r.Lookup != nil && !strings.HasPrefix(name, "INPUT") {
+				value, _ := r.Lookup(name)
+				common = append(common, value)
+			}
+		}
+		for _, input := range shared {
+			hash, err := r.hash(ctx, input)
+			if err != nil {
+				return nil, err
+			}
+			common = append(common, hash)
+		}
+	}
+	var offers []offer
+	for _, input := range present(each) {
+		hash, err := r.hash(ctx, input)
+		if err != nil {
+			return nil, err
+		}
+		offers = append(offers, offer{database.Taken{Name: r.identity(input), Hash: table.DigestText(append(common, hash)...)}, func() (format.Source, error) {
+			if r.queries() {
+				return r.querySource(shown(input), append([]Ref{input}, shared...)), nil
+			}
+			sources, err := r.sources(ctx, []Ref{input})
+			if err != nil {
+				return format.Source{}, err
+			}
+			return sources[0], nil
+		}})
+	}
+	return offers, nil
+}
+
+const resultName = "the query's result"
+
+// offerResult offers the query's rows as a new input, unless they are those that it gave last time.
+func (r *run) offerResult(ctx context.Context, base database.Base) ([]offer, error) {
+	rows, err := r.querySource(resultName, r.data).Rows(ctx)
+	if err != nil {
+		return nil, err
+	}
+	held, err := r.hold(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	taken := database.Taken{Name: fmt.Sprint(resultName, " ", len(base.Taken)+1)}
+	if taken.Hash, err = held.Query().Digest(ctx); err != nil {
+		return nil, err
+	}
+	if count := len(base.Taken); count > 0 && base.Taken[count-1].Hash == taken.Hash {
+		taken = base.Taken[count-1]
+	}
+	return []offer{{taken, func() (format.Source, error) { return format.Source{Name: resultName, Rows: held.Query().Rows}, nil }}}, nil
+}

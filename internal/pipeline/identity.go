@@ -1,0 +1,92 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"example.com/flow/internal/database"
+	"example.com/flow/internal/table"
+)
+
+// identity is the same for every spelling of an input, on any branch, and wherever the project lies.
+func (r *run) identity(input Ref) string {
+	if input.isTable() {
+		return strings.ToLower(input.Database + ":" + input.Table)
+	}
+	location := input.Path
+	if branch := strings.LastIndexByte(location, '#'); branch >= 0 && strings.HasSuffix(location[:branch], path.Base(input.Name)) {
+		location = location[:branch]
+	}
+	if isRemote(input) {
+		return r.w.Secrets.Hide(location)
+	}
+	if relative, err := filepath.Rel(r.w.Dir, location); err == nil && !filepath.IsAbs(input.Name) {
+		return relative
+	}
+	return r.w.Relative(location)
+}
+
+// hash changes whenever an input's content does. A remote file is not fetched for it if its store has a version.
+func (r *run) hash(ctx context.Context, input Ref) (string, error) {
+	if input.isTable() {
+		session, err := r.work.Session(ctx, input.Database)
+		if err != nil {
+			return "", err
+		}
+		states, err := session.States(ctx, []database.Ask{{Table: input.stored(), Stamp: r.stamp}})
+		if err != nil {
+			return "", err
+		}
+		if states[0].Volatile {
+			return time.Now().String(), nil
+		}
+		return states[0].Version, nil
+	}
+	from, err := r.w.Stores.For(input.Path)
+	if err != nil {
+		return "", err
+	}
+	if isRemote(input) {
+		infos, err := from.Stat(ctx, []string{input.Path})
+		if err != nil {
+			return "", err
+		}
+		if infos[0].Version != "" {
+			return infos[0].Version, nil
+		}
+	} else if r.readsSQLite(input) { // reading it as bytes would drop the locks of any step that has it open
+		return hashTables(ctx, input)
+	}
+	body, _, err := from.Open(ctx, input.Path)
+	if err != nil {
+		return "", err
+	}
+	defer body.Close()
+	hash := xxh3.New()
+	for {
+		const chunk = 16 << 20
+		if _, err := io.CopyN(hash, body, chunk); errors.Is(err, io.EOF) {
+			return fmt.Sprint(hash.Sum128()), nil
+		} else if err = cmp.Or(err, ctx.Err()); err != nil {
+			return "", err
+		}
+	}
+}
+
+func hashTables(ctx context.Context, input Ref) (hash string, err error) {
+	err = eachTable(ctx, input, func(string) bool { return true }, func(name string, feed database.Feed) error {
+		digest, err := feed.Query.Digest(ctx)
+		hash = table.DigestText(hash, name, digest)
+		return err
+	})
+	return hash, err
+}

@@ -1,0 +1,136 @@
+package pipeline
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"example.com/flow/internal/format"
+	"example.com/flow/internal/store"
+	"example.com/flow/internal/table"
+)
+
+func hasExtension(r Ref, extensions ...string) bool {
+	return !r.isTable() && slices.Contains(extensions, strings.ToLower(path.Ext(r.Name)))
+}
+
+func isScript(r Ref) bool { return hasExtension(r, ".sql") }
+
+func isSQLite(r Ref) bool { return hasExtension(r, ".db", ".sqlite", ".sqlite3") }
+
+func (p *plan) writesSQLite(output Ref) bool {
+	return p.toSQLite || p.write.To == "" && isSQLite(output)
+}
+
+func (p *plan) readsSQLite(input Ref) bool { return p.read.Format == "" && isSQLite(input) }
+
+func isRemote(r Ref) bool { return !r.isTable() && store.Scheme(r.Path) != "" }
+
+// shown is the name for messages, which for a URL holds no password or query.
+func shown(r Ref) string {
+	if isRemote(r) {
+		return store.Shown(r.Path)
+	}
+	return r.Name
+}
+
+// group is an input as the workflow writes it: one table, one file, or all the matches of a glob.
+type group []Ref
+
+func groups(inputs []Ref) []group {
+	var all []group
+	places := map[[2]string]int{}
+	for _, input := range inputs {
+		pattern := [2]string{input.Glob, input.Alias}
+		if i, known := places[pattern]; known && input.Glob != "" && !input.isTable() {
+			all[i] = append(all[i], input)
+			continue
+		}
+		places[pattern] = len(all)
+		all = append(all, group{input})
+	}
+	return all
+}
+
+// spelled is the group as it stands in a step's line.
+func (p *plan) spelled(g group) string {
+	text := shown(g[0])
+	if g[0].Glob != "" && !g[0].isTable() {
+		text = store.Shown(p.w.Relative(g[0].Glob))
+	}
+	if strings.ContainsAny(text, " ,") {
+		text = `"` + text + `"`
+	}
+	if g[0].Alias != "" {
+		text = g[0].Alias + "=" + text
+	}
+	return text
+}
+
+// fileTable is the name that a file has as a table.
+func fileTable(r Ref) string {
+	if isRemote(r) {
+		return table.CleanName(format.Stem(store.BaseName(r.Path)))
+	}
+	return table.CleanName(format.Stem(r.Name))
+}
+
+// sqlName is what SQL calls an input.
+func sqlName(r Ref) string {
+	switch {
+	case r.Alias != "" || r.isTable():
+		return strings.ToLower(cmp.Or(r.Alias, r.Table))
+	case r.Glob != "":
+		fixed := r.Glob
+		if wild := strings.IndexAny(fixed, "*{"); wild >= 0 {
+			fixed = fixed[:wild]
+		}
+		return table.CleanName(path.Base(fixed[:strings.LastIndexByte(fixed, '/')+1]))
+	}
+	return fileTable(r)
+}
+
+// sqlTable is a group under its name in SQL.
+type sqlTable struct {
+	name string
+	group
+}
+
+func (p *plan) sqlTables(inputs []Ref) ([]sqlTable, error) {
+	var tables []sqlTable
+	for _, g := range groups(inputs) {
+		tables = append(tables, sqlTable{sqlName(g[0]), g})
+	}
+	// A SQLite file brings its own names.
+	return tables, p.distinct(slices.DeleteFunc(slices.Clone(tables), func(t sqlTable) bool { return p.readsSQLite(t.group[0]) && t.group[0].Alias == "" }))
+}
+
+func (p *plan) distinct(tables []sqlTable) error {
+	named := map[string]group{}
+	for _, t := range tables {
+		bare := t.group[0]
+		bare.Alias = ""
+		fix := "give it a name of its own: other=" + p.spelled(group{bare})
+		if t.name == "" {
+			return fault(fix, "%s has no letter or digit to name its table by", p.spelled(t.group))
+		}
+		if first, clash := named[t.name]; clash {
+			return fault(fix, "%s and %s would both be the table %s", p.spelled(first), p.spelled(t.group), t.name)
+		}
+		named[t.name] = t.group
+	}
+	return nil
+}
+
+// lineWith is the start of the step's line with one more input.
+func (p *plan) lineWith(input string) string {
+	var outputs, inputs []string
+	for _, output := range p.Outputs {
+		outputs = append(outputs, p.spelled(group{output}))
+	}
+	for _, g := range groups(p.Inputs) {
+		inputs = append(inputs, p.spelled(g))
+	}
+	return strings.TrimSpace(strings.Join(outputs, ", ") + " <- " + strings.Join(append(inputs, input), ", "))
+}

@@ -1,0 +1,269 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"example.com/flow/internal/database"
+	"example.com/flow/internal/format"
+	"example.com/flow/internal/suggest"
+	"example.com/flow/internal/table"
+	"example.com/flow/internal/workspace"
+)
+
+// maxScriptBytes keeps a database dump that was taken for a query from filling the memory.
+const maxScriptBytes = 16 << 20
+
+func readScript(ctx context.Context, w *workspace.Workspace, file Ref) (database.Script, error) {
+	from, err := w.Stores.For(file.Path)
+	if err != nil {
+		return database.Script{}, err
+	}
+	body, _, err := from.Open(ctx, file.Path)
+	if err != nil {
+		return database.Script{}, err
+	}
+	defer body.Close()
+	return decodeScript(body, shown(file))
+}
+
+func decodeScript(body io.Reader, name string) (database.Script, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(body, unicode.BOMOverride(encoding.UTF8Validator)), maxScriptBytes+1))
+	switch {
+	case errors.Is(err, encoding.ErrInvalidUTF8):
+		err = fault("save it as UTF-8", "%s:%d: the text is not UTF-8", name, 1+strings.Count(string(text), "\n"))
+	case len(text) > maxScriptBytes:
+		err = fault("load data with [load], or give a dump to the database's own program in a shell step", "%s is longer than the %d MiB that a .sql file may have", name, maxScriptBytes>>20)
+	}
+	return database.Script{Text: string(text), File: name, Line: 1}, err
+}
+
+// Variables names each :V in the job's requirements and its local .sql input, if that exists yet.
+func Variables(job Job) []string {
+	var names []string
+	for _, option := range job.Options {
+		if option.Key == "require" {
+			names = append(names, database.Script{Text: option.Value}.Variables(database.Syntax{})...)
+		}
+	}
+	for _, input := range job.Inputs {
+		if job.Kind != SQL || !isScript(input) || isRemote(input) {
+			continue
+		}
+		if file, err := os.Open(input.Path); err == nil {
+			script, _ := decodeScript(file, input.Name) // the run reports it
+			_ = file.Close()
+			// The engine is not known here, and a name too many does no harm.
+			for _, syntax := range []database.Syntax{{}, {Backticks: true, BackslashEscapes: true, HashComments: true}, {DollarQuotes: true, EscapeStrings: true, NestedComments: true}} {
+				names = append(names, script.Variables(syntax)...)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// liberty lets a step that has no output be run for its effect.
+func (p *plan) liberty() database.Liberty {
+	if p.queries() && len(p.Outputs) == 0 {
+		return database.WriteAny
+	}
+	return database.InputsOnly
+}
+
+// query readies the script over these inputs. done forgets what it left in its session; the run's end does that too.
+func (r *run) query(ctx context.Context, inputs []Ref) (query *database.Query, done func(), err error) {
+	var session *database.Session
+	if r.home == "" {
+		session, err = r.work.Scratch(ctx)
+		done = func() { _ = session.Close() }
+	} else {
+		session, err = r.work.Session(ctx, r.home)
+		done = func() { r.work.Disconnect(r.home) }
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	tables, err := r.bring(ctx, session, inputs)
+	if err != nil {
+		return nil, nil, err
+	}
+	liberty := r.liberty()
+	if r.anyTable {
+		if r.knownTables, err = session.OwnTables(ctx); err != nil {
+			return nil, nil, err
+		}
+		liberty, tables = database.ReadAny, r.withMentioned(tables, r.knownTables)
+	}
+	if query, err = session.Prepare(ctx, r.script, tables, r.Lookup, liberty); err != nil {
+		return nil, nil, r.advise(err, inputs)
+	}
+	return query, done, nil
+}
+
+// querySource is the script's result over these inputs, as one input of a table that grows.
+func (r *run) querySource(name string, inputs []Ref) format.Source {
+	return format.Source{Name: name, Rows: func(ctx context.Context) (table.Rows, error) {
+		query, done, err := r.query(ctx, inputs)
+		if err != nil {
+			return nil, err
+		}
+		rows, err := query.Rows(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return closing(rows, done), nil
+	}}
+}
+
+// withMentioned adds those of the database's own tables that the script names, so that it sees them as a step would.
+func (r *run) withMentioned(tables []database.Input, own []string) []database.Input {
+	words := r.script.Words(r.w.Databases.Syntax(r.home))
+	for _, name := range own {
+		parts := database.ParseName(name)
+		if words[parts.Table] && (parts.Schema == "" || words[parts.Schema]) && !slices.ContainsFunc(tables, func(t database.Input) bool { return t.As == name }) {
+			tables = append(tables, database.Input{As: name, Stored: name})
+		}
+	}
+	return tables
+}
+
+// bring copies to the session each input that is not there, if the script names it.
+func (r *run) bring(ctx context.Context, session *database.Session, inputs []Ref) ([]database.Input, error) {
+	tables, err := r.sqlTables(present(inputs))
+	if err != nil {
+		return nil, err
+	}
+	words := r.script.Words(r.w.Databases.Syntax(r.home))
+	var brought []database.Input
+	hold := func(name string, feed database.Feed) error {
+		if slices.ContainsFunc(brought, func(t database.Input) bool { return t.As == name }) {
+			return fault("give one another name: other=INPUT", "two inputs hold a table called %s", name)
+		}
+		rows, err := r.stream(ctx, feed)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		held, err := session.Hold(ctx, rows)
+		brought = append(brought, database.Input{As: name, Held: &held})
+		return err
+	}
+	for _, t := range tables {
+		var feed database.Feed
+		switch first := t.group[0]; {
+		case first.isTable() && r.w.Databases.Same(first.Database, r.home):
+			brought = append(brought, database.Input{As: t.name, Stored: first.stored()})
+			continue
+		case r.readsSQLite(first) && !isRemote(first) && first.Glob == "":
+			if err := eachTable(ctx, first, func(name string) bool { return words[name] }, hold); err != nil {
+				return nil, err
+			}
+			continue
+		case !words[database.ParseName(t.name).Table]:
+			continue
+		case first.isTable():
+			feed.Query, err = r.tableQuery(ctx, first)
+		default:
+			feed, err = r.join(ctx, t.group)
+		}
+		if err == nil {
+			err = hold(t.name, feed)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return brought, nil
+}
+
+// advise adds what only the step knows to an error about a table.
+func (r *run) advise(err error, inputs []Ref) error {
+	placed, ok := errors.AsType[*database.ScriptError](err)
+	if !ok {
+		return err
+	}
+	if undeclared, ok := errors.AsType[*database.UndeclaredError](err); ok {
+		placed.Fix = "add it to the step's line: " + r.lineWith(undeclared.Table)
+		for _, output := range r.Outputs {
+			if strings.EqualFold(output.Database+":"+output.Table, undeclared.Table) {
+				placed.Fix = "a step cannot read its own output; mode:append and mode:upsert add to a table"
+			}
+		}
+	}
+	unknown, ok := errors.AsType[*database.UnknownTableError](err)
+	if !ok {
+		return err
+	}
+	names := slices.Clone(r.knownTables)
+	for _, g := range groups(inputs) {
+		name := sqlName(g[0])
+		if g[0].Absent && strings.EqualFold(name, unknown.Table) {
+			placed.Fix = fmt.Sprintf("the optional input %s does not exist, so it is no table; make it, with just a header if need be", r.spelled(g))
+			return err
+		}
+		if !r.readsSQLite(g[0]) {
+			names = append(names, name)
+		}
+	}
+	var fixes []string
+	if len(names) > 0 {
+		fixes = append(fixes, "the tables are "+table.List(names))
+	}
+	if !r.anyTable {
+		fixes = append(fixes, "to read another, add it to the step's line: "+r.lineWith(cmp.Or(r.home, database.DefaultName)+":"+unknown.Table))
+	}
+	placed.Fix = suggest.Hint(unknown.Table, slices.Values(names), strings.Join(fixes, "; "))
+	return err
+}
+
+func (r *run) view(ctx context.Context) error {
+	output := r.Outputs[0]
+	session, err := r.work.Session(ctx, output.Database)
+	if err != nil {
+		return err
+	}
+	if !r.queries() {
+		r.script.Text = "SELECT * FROM " + database.QuoteName(session, database.ParseName(sqlName(r.data[0])))
+	}
+	tables, err := r.bring(ctx, session, r.data)
+	if err != nil {
+		return err
+	}
+	outcome, err := session.CreateView(ctx, r.target(output, r.rules), r.script, tables, r.stamp)
+	if err != nil {
+		return r.advise(err, r.data)
+	}
+	r.Say(fmt.Sprintf("made %s a view of %s", output.Name, table.Count(int64(len(outcome.Columns)), "column")))
+	return nil
+}
+
+// print runs a job that has no output, and shows any rows as CSV.
+func (r *run) print(ctx context.Context) error {
+	feed, err := r.feed(ctx)
+	if err != nil {
+		return err
+	}
+	rows, err := r.stream(ctx, feed)
+	if err != nil {
+		return err
+	}
+	if len(rows.Columns()) == 0 || r.Stdout == nil {
+		return table.Consume(rows, func(rows table.Rows) error { return table.Each(rows, func(*table.Batch, int) error { return nil }) })
+	}
+	// What is printed cannot be taken back, so the types are settled first.
+	if rows, err = r.spool(ctx, rows); err != nil {
+		return err
+	}
+	return format.Write(ctx, r.Stdout, "rows.csv", rows, r.write)
+}

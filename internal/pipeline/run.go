@@ -1,0 +1,245 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"example.com/flow/internal/database"
+	"example.com/flow/internal/table"
+	"example.com/flow/internal/workspace"
+)
+
+// run is a plan that is under way.
+type run struct {
+	*plan
+	work   *database.Work
+	script database.Script
+	// anyTable lets the script read tables that are not among the inputs.
+	anyTable bool
+	// knownTables are then the ones that flow has made, for hints.
+	knownTables []string
+	rejects     rejects
+	// conventions and lacking are what the last reading found.
+	conventions table.Conventions
+	lacking     []string
+	// reread gives the rows of the last reading again, in silence.
+	reread func(context.Context) (table.Rows, error)
+
+	// mu guards closers, since inputs are opened by the goroutine that reads ahead.
+	mu      sync.Mutex
+	closers []func()
+}
+
+// start takes the job's turns at its databases.
+func (p *plan) start(ctx context.Context, writes []string) (*run, error) {
+	r := &run{plan: p, script: p.Body}
+	for _, hear := range []*func(string){&r.Say, &r.Warn} {
+		if *hear == nil {
+			*hear = func(string) {}
+		}
+	}
+	if r.Report == nil {
+		r.Report = func(int64, int64, int64) {}
+	}
+	var err error
+	if p.scriptFile != nil {
+		if r.script, err = readScript(ctx, p.w, *p.scriptFile); err != nil {
+			return nil, err
+		}
+	}
+	if r.data, err = expandFolders(ctx, p.data); err != nil {
+		return nil, err
+	}
+	r.work, err = p.w.Databases.Begin(ctx, r.sourceDatabases(), writes, r.Say)
+	return r, err
+}
+
+func databasesOf(refs []Ref) []string {
+	var names []string
+	for _, ref := range refs {
+		if ref.isTable() {
+			names = append(names, ref.Database)
+		}
+	}
+	return names
+}
+
+func (p *plan) sourceDatabases() []string {
+	if p.queries() && p.home != "" {
+		return append(databasesOf(p.data), p.home)
+	}
+	return databasesOf(p.data)
+}
+
+// atEnd has close called when the run ends, before what was opened earlier is closed.
+func (r *run) atEnd(close func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closers = append(r.closers, close)
+}
+
+// keep closes rows when the run ends, unless they are closed before.
+func (r *run) keep(rows table.Rows) table.Rows {
+	kept := closing(rows, func() {})
+	r.atEnd(func() { _ = kept.Close() })
+	return kept
+}
+
+func (r *run) close() {
+	for {
+		r.mu.Lock()
+		closers := r.closers
+		r.closers = nil
+		r.mu.Unlock()
+		if len(closers) == 0 {
+			break
+		}
+		for _, close := range slices.Backward(closers) {
+			close()
+		}
+	}
+	r.work.Close()
+}
+
+// closingRows close once, and then let go of what they came from.
+type closingRows struct {
+	table.Rows
+	close func() error
+}
+
+func closing(rows table.Rows, after func()) table.Rows {
+	return closingRows{rows, sync.OnceValue(func() error {
+		defer after()
+		return rows.Close()
+	})}
+}
+
+func (c closingRows) Close() error { return c.close() }
+
+// Run makes the job's outputs. If it fails, each old output is as it was.
+func Run(ctx context.Context, w *workspace.Workspace, job Job) error {
+	p, err := newPlan(w, job)
+	if err == nil {
+		err = p.checkOutputs()
+	}
+	if err != nil {
+		return err
+	}
+	writes := databasesOf(p.Outputs)
+	if p.liberty() == database.WriteAny && p.home != "" {
+		writes = append(writes, p.home)
+	}
+	r, err := p.start(ctx, writes)
+	if err != nil {
+		return err
+	}
+	err = r.makeOutputs(ctx)
+	r.close()
+	if breach, ok := errors.AsType[*database.BreachError](err); ok {
+		err = r.explainBreach(ctx, breach, err)
+	}
+	return errors.Join(err, r.keepRejects(err == nil))
+}
+
+func (r *run) makeOutputs(ctx context.Context) error {
+	for _, output := range r.Outputs {
+		if !output.isTable() {
+			continue
+		}
+		session, err := r.work.Session(ctx, output.Database)
+		if err == nil {
+			err = session.Claim(ctx, output.stored())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	switch {
+	case len(r.Outputs) == 0:
+		return r.print(ctx)
+	case r.mode == database.Append:
+		return r.append(ctx)
+	case r.mode == database.Upsert:
+		return r.upsert(ctx)
+	case r.mode == database.AsView:
+		return r.view(ctx)
+	case r.writesSQLite(r.Outputs[0]) && !r.Outputs[0].isTable() && !r.queries() && r.Kind != Diff:
+		return r.writeTablePerInput(ctx)
+	}
+	feed, err := r.feed(ctx)
+	if err != nil {
+		return err
+	}
+	outcome, err := r.deliver(ctx, feed, r.Outputs[0], r.rules)
+	if err == nil {
+		r.sayWritten(shown(r.Outputs[0]), outcome)
+	}
+	return err
+}
+
+// Rows gives the rows that the job would write. They may end in table.ErrRetyped (see table.Consume), and must be closed.
+func Rows(ctx context.Context, w *workspace.Workspace, job Job) (table.Rows, error) {
+	p, err := newPlan(w, sourceOnly(job))
+	if err != nil {
+		return nil, err
+	}
+	return p.rows(ctx, false)
+}
+
+func (p *plan) rows(ctx context.Context, anyTable bool) (table.Rows, error) {
+	r, err := p.start(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	r.anyTable = anyTable
+	var rows table.Rows
+	feed, err := r.feed(ctx)
+	if err == nil {
+		rows, err = r.stream(ctx, feed)
+	}
+	if err != nil {
+		r.close()
+		return nil, r.advise(err, r.data)
+	}
+	return closing(rows, func() {
+		r.close()
+		if err := r.keepRejects(true); err != nil {
+			r.Warn(err.Error())
+		}
+	}), nil
+}
+
+// Open gives the rows of one table or file, with the default rules. say, which
+// may be nil, hears what was assumed. Like all rows here they may end in
+// table.ErrRetyped (see table.Consume), and must be closed.
+func Open(ctx context.Context, w *workspace.Workspace, source Ref, say func(string)) (table.Rows, error) {
+	return Rows(ctx, w, Job{Kind: Load, Inputs: []Ref{source}, Say: say, Warn: say})
+}
+
+// Question is a query that no step asks.
+type Question struct {
+	SQL string
+	// Database is where it runs; all its tables can be read. "" is "db", which need not exist.
+	Database string
+	// Inputs are files, and tables from elsewhere or of a branch, named as in [sql].
+	Inputs []Ref
+	// Lookup gives the value of a :name. Say hears what was assumed. Either may be nil.
+	Lookup func(name string) (string, bool)
+	Say    func(string)
+}
+
+// Ask runs a query that can change no database. The workspace needs only Dir,
+// Databases and Stores, and nothing is written under it.
+func Ask(ctx context.Context, w *workspace.Workspace, q Question) (table.Rows, error) {
+	p, err := newPlan(w, Job{
+		Kind: SQL, Inputs: q.Inputs, Body: database.Script{Text: q.SQL}, Lookup: q.Lookup, Say: q.Say, Warn: q.Say,
+		Options: []Option{{Key: "in", Value: cmp.Or(q.Database, database.DefaultName)}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return p.rows(ctx, true)
+}

@@ -1,0 +1,247 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/flow/internal/database"
+	"example.com/flow/internal/format"
+	"example.com/flow/internal/store"
+	"example.com/flow/internal/table"
+)
+
+// feed gives the job's rows, as a query where a database can take that whole.
+func (r *run) feed(ctx context.Context) (feed database.Feed, err error) {
+	switch {
+	case r.Kind == Diff:
+		feed.Query, err = r.diff(ctx)
+	case r.queries():
+		feed.Query, _, err = r.query(ctx, r.data)
+	default:
+		return r.join(ctx, r.data)
+	}
+	return feed, err
+}
+
+// join puts the inputs' rows together. One table that nothing reshapes keeps its own names and types.
+func (r *run) join(ctx context.Context, inputs []Ref) (feed database.Feed, err error) {
+	if inputs = present(inputs); len(inputs) == 0 {
+		return feed, errNoInput
+	}
+	if len(inputs) == 1 && inputs[0].isTable() && !r.reshapes {
+		feed.Query, err = r.tableQuery(ctx, inputs[0])
+		return feed, err
+	}
+	sources, err := r.sources(ctx, inputs)
+	if err == nil {
+		feed.Rows, err = r.readSources(ctx, sources, database.Base{})
+	}
+	return feed, err
+}
+
+var errNoInput = errors.New("none of the step's inputs exists, so there are no columns to make its output of")
+
+func present(inputs []Ref) []Ref {
+	return slices.DeleteFunc(slices.Clone(inputs), func(input Ref) bool { return input.Absent })
+}
+
+// stream gives a feed as rows, which the run closes.
+func (r *run) stream(ctx context.Context, feed database.Feed) (table.Rows, error) {
+	if feed.Rows != nil {
+		return feed.Rows, nil
+	}
+	rows, err := feed.Query.Rows(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return r.keep(&countedRows{Rows: rows, report: r.Report}), nil
+}
+
+// countedRows count from 0 again when their stream starts over.
+type countedRows struct {
+	table.Rows
+	count  int64
+	report func(rows, bytes, total int64)
+}
+
+func (c *countedRows) Next() (*table.Batch, error) {
+	batch, err := c.Rows.Next()
+	if errors.Is(err, table.ErrRetyped) {
+		c.count = 0
+	} else if err == nil {
+		if c.count += int64(batch.Len()); c.report != nil {
+			c.report(c.count, 0, 0)
+		}
+	}
+	return batch, err
+}
+
+func (r *run) tableQuery(ctx context.Context, input Ref) (*database.Query, error) {
+	session, err := r.work.Session(ctx, input.Database)
+	if err != nil {
+		return nil, err
+	}
+	return session.Table(ctx, input.stored())
+}
+
+// readSources types the sources by the job's options, or as the base's columns if it has any. The run closes the rows.
+func (r *run) readSources(ctx context.Context, sources []format.Source, base database.Base) (table.Rows, error) {
+	return r.readWith(ctx, sources, base, r.read)
+}
+
+func (r *run) readWith(ctx context.Context, sources []format.Source, base database.Base, options format.ReadOptions) (table.Rows, error) {
+	options.Existing, options.Known = base.Columns, base.Conventions
+	silent := options
+	if r.reread = nil; !r.queries() && !slices.ContainsFunc(sources, func(s format.Source) bool { return s.Open == nil }) {
+		r.reread = func(ctx context.Context) (table.Rows, error) { return format.Read(ctx, sources, silent) }
+	}
+	options.Say, options.Warn, options.Progress, options.Reject = r.Say, r.Warn, r.Report, r.reject
+	options.Settled = func(conventions table.Conventions) { r.conventions = conventions }
+	rows, err := format.Read(ctx, sources, options)
+	if err != nil {
+		return nil, err
+	}
+	return r.keep(rows), nil
+}
+
+// sources gives one for each input, no two with the same name.
+func (r *run) sources(ctx context.Context, inputs []Ref) ([]format.Source, error) {
+	sources := make([]format.Source, len(inputs))
+	uses := map[string]int{}
+	for i, input := range inputs {
+		var err error
+		switch {
+		case input.isTable():
+			sources[i] = format.Source{Name: input.Name, Rows: func(ctx context.Context) (table.Rows, error) {
+				query, err := r.tableQuery(ctx, input)
+				if err != nil {
+					return nil, err
+				}
+				return query.Rows(ctx)
+			}}
+		case isRemote(input):
+			if sources[i], err = r.remoteSource(ctx, input); err != nil {
+				return nil, err
+			}
+			// URLs may differ only in the query, which is not shown.
+			if uses[sources[i].Name]++; uses[sources[i].Name] > 1 {
+				sources[i].Name += fmt.Sprint("#", uses[sources[i].Name])
+			}
+		case r.readsSQLite(input):
+			sources[i] = format.Source{Name: input.Name, Rows: func(ctx context.Context) (table.Rows, error) { return onlyTable(ctx, input) }}
+		default:
+			sources[i] = format.File(input.Name, input.Path)
+		}
+	}
+	return sources, nil
+}
+
+func (r *run) remoteSource(ctx context.Context, input Ref) (format.Source, error) {
+	from, err := r.w.Stores.For(input.Path)
+	if err != nil {
+		return format.Source{}, err
+	}
+	name := store.BaseName(input.Path)
+	// If the name tells no format, the server is asked, and its answer is kept for the first reading.
+	opened := make(chan io.ReadCloser, 1)
+	if r.read.Format == "" && strings.HasPrefix(store.Scheme(input.Path), "http") && format.CheckWrite(name, format.WriteOptions{}) != nil {
+		body, _, err := from.Open(ctx, input.Path)
+		if err != nil {
+			return format.Source{}, err
+		}
+		name = store.FormatName(input.Path, body)
+		opened <- body
+	}
+	close(opened)
+	r.atEnd(func() {
+		for body := range opened {
+			_ = body.Close()
+		}
+	})
+	return format.Source{Name: shown(input), Format: strings.TrimPrefix(path.Ext(name), "."), Open: func(ctx context.Context) (io.ReadCloser, error) {
+		if body, kept := <-opened; kept {
+			return body, nil
+		}
+		body, _, err := from.Open(ctx, input.Path)
+		return body, err
+	}}, nil
+}
+
+// expandFolders puts the files below a local folder in its place, as a glob would. Hidden ones are left out.
+func expandFolders(ctx context.Context, inputs []Ref) ([]Ref, error) {
+	var expanded []Ref
+	for _, input := range inputs {
+		if input.isTable() || input.Absent || isRemote(input) {
+			expanded = append(expanded, input)
+			continue
+		}
+		if info, err := os.Stat(input.Path); err != nil || !info.IsDir() {
+			expanded = append(expanded, input)
+			continue
+		}
+		files, err := store.Local{}.List(ctx, input.Path, 0)
+		if err != nil {
+			return nil, err
+		}
+		slices.Sort(files)
+		before := len(expanded)
+		for _, file := range files {
+			if below := strings.TrimPrefix(file, filepath.Clean(input.Path)); !strings.Contains(below, "/.") {
+				expanded = append(expanded, Ref{Name: path.Join(input.Name, below), Path: file, Alias: input.Alias, Glob: filepath.Join(input.Path, "**")})
+			}
+		}
+		if len(expanded) == before {
+			return nil, fmt.Errorf("the folder %s has no files", input.Name)
+		}
+	}
+	return expanded, nil
+}
+
+// numberedRows add the column database.OriginColumn, with the number of each row's source.
+type numberedRows struct {
+	table.Rows
+	numbers map[string]int64
+	batch   table.Batch
+}
+
+func numbered(rows table.Rows, sources []format.Source, number func(source int) int64) table.Rows {
+	n := &numberedRows{Rows: rows, numbers: map[string]int64{}}
+	for i, source := range sources {
+		n.numbers[source.Name] = number(i)
+	}
+	return n
+}
+
+func fromOne(source int) int64 { return int64(source) + 1 }
+
+func (n *numberedRows) Columns() []table.Column {
+	return append(slices.Clone(n.Rows.Columns()), table.Column{Name: database.OriginColumn, Type: table.Integer})
+}
+
+func (n *numberedRows) Next() (*table.Batch, error) {
+	batch, err := n.Rows.Next()
+	if err != nil {
+		return nil, err
+	}
+	// A member of an archive has a name that starts with the archive's.
+	number, known := int64(0), false
+	for end := len(batch.Source); end > 0 && !known; end-- {
+		number, known = n.numbers[batch.Source[:end]]
+	}
+	if !known && batch.Len() > 0 {
+		return nil, fmt.Errorf("cannot tell which input the rows of %q came from", batch.Source)
+	}
+	n.batch = table.Batch{Width: batch.Width + 1, Cells: n.batch.Cells[:0], Bytes: batch.Bytes, Source: batch.Source, Lines: batch.Lines}
+	for row := range batch.Len() {
+		n.batch.Cells = append(n.batch.Cells, batch.Row(row)...)
+		n.batch.AddInt(table.Integer, number)
+	}
+	return &n.batch, nil
+}

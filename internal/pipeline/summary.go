@@ -1,0 +1,93 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/flow/internal/database"
+	"example.com/flow/internal/table"
+)
+
+func (r *run) sayWritten(output string, outcome database.Outcome) {
+	switch {
+	case r.write.To == "blob" && !r.Outputs[0].isTable():
+		r.Say(fmt.Sprintf("wrote %s to %s", table.Count(outcome.Rows, "file"), output))
+	case r.Kind == Load:
+		r.Say(fmt.Sprintf("loaded %s into %s", table.Count(outcome.Rows, "row"), output))
+		r.sayColumns(outcome.Columns)
+	default:
+		r.Say(fmt.Sprintf("wrote %s to %s", table.Count(outcome.Rows, "row"), output))
+	}
+}
+
+func (r *run) sayColumns(columns []table.Column) {
+	described := make([]string, len(columns))
+	for i, column := range columns {
+		described[i] = column.Name + " " + column.Type.String()
+	}
+	r.Say("columns: " + table.List(described))
+}
+
+func (r *run) sayAppended(output string, outcome database.Outcome, taken, known int, corrected []string, isNew bool) {
+	if taken == 0 {
+		r.Say("nothing new for " + output)
+		return
+	}
+	message := fmt.Sprintf("appended %s to %s from %s", table.Count(outcome.Rows, "row"), output, table.Count(int64(taken), "input"))
+	if known > 0 {
+		message += fmt.Sprintf("; it had %s already", table.Count(int64(known), "other"))
+	}
+	r.Say(message)
+	if len(corrected) > 0 {
+		r.Say(fmt.Sprintf("took out the %s that came from %s before", table.Count(outcome.Removed, "row"), table.List(corrected)))
+	}
+	if isNew {
+		r.sayColumns(outcome.Columns)
+	}
+}
+
+// explainBreach adds the file and line of each bad row. It reads the files again, so that a load that passes never pays for them.
+func (r *run) explainBreach(ctx context.Context, breach *database.BreachError, err error) error {
+	before := breach.Error()
+	if r.reread != nil {
+		if rows, err := r.reread(ctx); err == nil {
+			_ = table.Consume(rows, func(rows table.Rows) error { return locate(rows, breach) }) // the breach stands without its places
+			_ = rows.Close()
+		}
+	}
+	// An error that wraps the breach has taken its text already.
+	prefix, _ := strings.CutSuffix(err.Error(), before)
+	if len(r.Outputs) == 0 {
+		return fmt.Errorf("%s%w", prefix, breach)
+	}
+	return fmt.Errorf("%s%w\n  %s is left as it was", prefix, breach, shown(r.Outputs[0]))
+}
+
+func locate(rows table.Rows, breach *database.BreachError) error {
+	if !slices.EqualFunc(rows.Columns(), breach.Columns, func(c table.Column, name string) bool { return c.Name == name }) {
+		// The columns may still change to the ones that were checked.
+		return table.Each(rows, func(*table.Batch, int) error { return nil })
+	}
+	breach.Places = make([]string, len(breach.Rows))
+	left := len(breach.Rows)
+	var text []byte
+	return table.Each(rows, func(batch *table.Batch, row int) error {
+		for i, bad := range breach.Rows {
+			if breach.Places[i] != "" || row >= len(batch.Lines) || !slices.EqualFunc(batch.Row(row), bad, func(cell table.Cell, want string) bool {
+				text = batch.Value(cell).AppendText(text[:0])
+				return string(text) == want
+			}) {
+				continue
+			}
+			breach.Places[i] = table.Place(batch.Source, batch.Lines[row])
+			if left--; left == 0 {
+				return errors.New("all found")
+			}
+			break
+		}
+		return nil
+	})
+}
