@@ -73,13 +73,18 @@ func writable(f Format) bool { return f.Write != nil }
 // fileName is a name taken apart: "raw/Zip.CSV.gz" is Zip, .csv and .gz.
 type fileName struct{ stem, extension, compression string }
 
-func splitName(name string) fileName {
+// baseName is the last name of a path or URL.
+func baseName(name string) string {
 	if strings.Contains(name, "://") {
 		if address, err := url.Parse(name); err == nil {
 			name = address.Path
 		}
 	}
-	stem := path.Base(name)
+	return path.Base(name)
+}
+
+func splitName(name string) fileName {
+	stem := baseName(name)
 	cut := func() string {
 		extension := path.Ext(stem)
 		stem = strings.TrimSuffix(stem, extension)

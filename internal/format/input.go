@@ -47,6 +47,7 @@ type Input struct {
 	// file is set when the bytes are a local file's own.
 	file    *os.File
 	spooled *os.File
+	typer   *table.Typer
 	out     *table.Records
 }
 
@@ -85,15 +86,26 @@ func scratchFile() (*os.File, error) {
 }
 
 // Sheet gives a spreadsheet's rows the handling that CSV has for titles, skip:, -header and blank rows.
-func (in *Input) Sheet() *table.Grid { return &table.Grid{} }
+func (in *Input) Sheet() *table.Grid { return in.out.Grid(in.gridOptions(false)) }
+
+func (in *Input) gridOptions(delimited bool) table.GridOptions {
+	o := in.Options
+	return table.GridOptions{Skip: o.Skip, HasSkip: o.HasSkip, NoHeader: o.NoHeader, HasHeader: o.HasHeader, Delimited: delimited}
+}
 
 // Say tells the user what the reader assumed. The input's name is put before it.
-func (in *Input) Say(message string) {}
+func (in *Input) Say(message string) { in.typer.Say(in.Name, message) }
 
 // Warn tells the user what needs a look. The input's name is put before it.
-func (in *Input) Warn(message string) {}
+func (in *Input) Warn(message string) { in.typer.Warn(in.Name, message) }
 
 // Errorf is a fault at a line of the input, or in all of it for line 0. To name a fix, set Fix on the result.
 func (in *Input) Errorf(line int64, format string, args ...any) *table.Error {
 	return &table.Error{Source: in.Name, Line: line, Cause: fmt.Sprintf(format, args...)}
+}
+
+func (in *Input) release() {
+	if in.spooled != nil {
+		_ = in.spooled.Close()
+	}
 }

@@ -3,38 +3,220 @@ package format
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
+	"os"
 
 	"example.com/flow/internal/table"
 )
-
-var errNotBuilt = errors.New("reading and writing files is not built yet")
 
 // Read joins the sources by column name into one stream of typed rows, which a
 // goroutine reads ahead until Close. It returns once the columns are known. Next
 // may give table.ErrRetyped, so consume the rows through table.Consume.
 func Read(ctx context.Context, sources []Source, options ReadOptions) (table.Rows, error) {
-	return nil, errNotBuilt
+	var total int64
+	for _, source := range sources {
+		if total += source.Size; source.Size == 0 {
+			total = 0
+			break
+		}
+	}
+	return table.Typed(ctx, options.Rules, func(ctx context.Context, typer *table.Typer) error {
+		pass := &readPass{ctx: ctx, typer: typer, options: &options, total: total}
+		for i, source := range sources {
+			if err := pass.source(source, i == len(sources)-1); err != nil {
+				return blame(ctx, source.Name, err)
+			}
+		}
+		pass.report()
+		return nil
+	})
 }
 
-// Write writes rows to w in the format and compression that name's extensions
-// say, unless options.To names the format. It closes neither. An error from rows
-// comes back as it is: after table.ErrRetyped, empty the target and call it again.
-func Write(ctx context.Context, w io.Writer, name string, rows table.Rows, options WriteOptions) error {
-	return errNotBuilt
+// blame makes sure that an error names its input.
+func blame(ctx context.Context, name string, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if fault, ok := errors.AsType[*table.Error](err); ok {
+		return fault
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && (failure.Op == "open" || failure.Op == "read") {
+		err = failure.Err
+	}
+	// An early end must not pass for the end of the rows.
+	if errors.Is(err, io.EOF) {
+		return fmt.Errorf("%s: %w", name, io.ErrUnexpectedEOF)
+	}
+	return fmt.Errorf("%s: %w", name, err)
 }
 
-// CheckWrite reports whether Write has a format for name.
-func CheckWrite(name string, options WriteOptions) error { return nil }
+// readPass is one reading of all the sources.
+type readPass struct {
+	ctx     context.Context
+	typer   *table.Typer
+	options *ReadOptions
+	// bytes of total have been read from the sources as they are stored.
+	bytes, reported, total int64
+}
 
-// WriteBlobs writes (name, data) rows as files below dir, each by rename, and returns how many.
-func WriteBlobs(ctx context.Context, dir string, rows table.Rows) (int, error) { return 0, errNotBuilt }
+func (p *readPass) report() {
+	if p.reported = p.bytes; p.options.Progress != nil {
+		p.options.Progress(p.typer.Rows(), p.bytes, p.total)
+	}
+}
 
-func readCSV(*Input, *table.Records) error   { return errNotBuilt }
-func readTSV(*Input, *table.Records) error   { return errNotBuilt }
-func readFixed(*Input, *table.Records) error { return errNotBuilt }
-func readBlob(*Input, *table.Records) error  { return errNotBuilt }
+// watched is a source's stored bytes. It reports progress, and ends with the context.
+type watched struct {
+	io.Reader
+	pass *readPass
+}
 
-func writeCSV(context.Context, io.Writer, table.Rows, WriteOptions) error   { return errNotBuilt }
-func writeTSV(context.Context, io.Writer, table.Rows, WriteOptions) error   { return errNotBuilt }
-func writeFixed(context.Context, io.Writer, table.Rows, WriteOptions) error { return errNotBuilt }
+func (w watched) Read(buffer []byte) (int, error) {
+	if err := w.pass.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := w.Reader.Read(buffer)
+	if w.pass.bytes += int64(n); w.pass.bytes-w.pass.reported >= 1<<20 {
+		w.pass.report()
+	}
+	return n, err
+}
+
+func (p *readPass) source(source Source, last bool) error {
+	if source.Rows != nil {
+		return p.typedRows(source, last)
+	}
+	stored, err := source.Open(p.ctx)
+	if err != nil {
+		return err
+	}
+	defer stored.Close()
+	// Closing is what wakes a read that waits on a pipe or a server.
+	defer context.AfterFunc(p.ctx, func() { _ = stored.Close() })()
+	in := &Input{Name: source.Name, bytes: watched{stored, p}}
+	in.file, _ = stored.(*os.File)
+	name := splitName(source.Name)
+	if f, _ := named(p.options.Format); f.Name == "blob" {
+		return p.input(in, f, last)
+	}
+	if name.compression == ".zip" {
+		return p.archive(in, last)
+	}
+	return p.compressed(in, name, source.Format, last)
+}
+
+// compressed reads an input through the decompressor that its name calls for, if any.
+func (p *readPass) compressed(in *Input, name fileName, fallback string, last bool) error {
+	f, err := p.formatOf(name, fallback)
+	if err != nil {
+		return err
+	}
+	if name.compression != "" {
+		content, err := decompress(in.bytes, name.compression, in.Name)
+		if err != nil {
+			return err
+		}
+		defer content.Close()
+		in.bytes, in.file = content, nil
+	}
+	return p.input(in, f, last)
+}
+
+// formatOf goes by format:, then by the extension. What is left is text: fixed width if the body has ranges.
+func (p *readPass) formatOf(name fileName, fallback string) (Format, error) {
+	if p.options.Format != "" {
+		return chosen("format", p.options.Format, readable)
+	}
+	if f, ok := withExtension(name.extension); ok && readable(f) {
+		return f, nil
+	} else if ok {
+		return f, fmt.Errorf("flow writes %s but does not read it; if the file is something else, name that with format:", f.Name)
+	}
+	if fallback == "" {
+		if fallback = "csv"; hasRanges(p.options.Body) {
+			fallback = "fixed"
+		}
+	}
+	return chosen("format", fallback, readable)
+}
+
+func (p *readPass) input(in *Input, f Format, last bool) (err error) {
+	in.Context, in.Options, in.typer = p.ctx, p.options, p.typer
+	if in.out, err = p.typer.Begin(in.Name, last); err != nil {
+		return err
+	}
+	defer func() {
+		in.release()
+		// Libraries for binary formats panic on some damaged files.
+		if cause := recover(); cause != nil {
+			err = in.Errorf(0, "it cannot be read as %s: %v", f.Name, cause)
+		}
+	}()
+	if err := f.Read(in, in.out); err != nil {
+		return err
+	}
+	return in.out.End()
+}
+
+// typedRows reads a source whose rows have types already.
+func (p *readPass) typedRows(source Source, last bool) error {
+	rows, err := source.Rows(p.ctx)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	out, err := p.typer.Begin(source.Name, last)
+	if err != nil {
+		return err
+	}
+	columns := rows.Columns()
+	if err := out.Header(columnNames(columns)); err != nil {
+		return err
+	}
+	for i, column := range columns {
+		out.Hint(i, column.Type)
+	}
+	values, line := make([]table.Value, len(columns)), int64(0)
+	err = eachRow(rows, func(batch *table.Batch, row []table.Cell) error {
+		for i, cell := range row {
+			values[i] = batch.Value(cell)
+		}
+		line++
+		return out.Add(line, values)
+	})
+	if errors.Is(err, table.ErrRetyped) {
+		return errors.New("a column's cells are not all of one type; cast it in a query first")
+	}
+	if err != nil {
+		return err
+	}
+	return out.End()
+}
+
+func columnNames(columns []table.Column) []string {
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	return names
+}
+
+// eachRow visits rows to their end.
+func eachRow(rows table.Rows, visit func(*table.Batch, []table.Cell) error) error {
+	for {
+		batch, err := rows.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		for i := range batch.Len() {
+			if err := visit(batch, batch.Row(i)); err != nil {
+				return err
+			}
+		}
+	}
+}

@@ -1,0 +1,95 @@
+package format
+
+import (
+	"bufio"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/transform"
+
+	"example.com/flow/internal/table"
+)
+
+// Write writes rows to w in the format and compression that name's extensions
+// say, unless options.To names the format. It closes neither. An error from rows
+// comes back as it is: after table.ErrRetyped, empty the target and call it again.
+func Write(ctx context.Context, w io.Writer, name string, rows table.Rows, options WriteOptions) error {
+	f, err := targetFormat(name, options)
+	if err != nil {
+		return err
+	}
+	if options.Title == "" {
+		options.Title = Stem(name)
+	}
+	compressed, err := compress(w, splitName(name))
+	if err != nil {
+		return err
+	}
+	var encoded io.WriteCloser = closing{compressed, io.NopCloser(nil)}
+	if encoding, err := encodingNamed(options.Encoding); err != nil {
+		return err
+	} else if encoding != nil && !f.Binary {
+		encoded = transform.NewWriter(compressed, encoding.NewEncoder())
+	}
+	buffered := bufio.NewWriterSize(encoded, 64<<10)
+	if err := f.Write(ctx, buffered, cancellable{rows, ctx}, options); err != nil {
+		return err
+	}
+	if err := buffered.Flush(); err != nil {
+		return err
+	}
+	if err := encoded.Close(); err != nil {
+		return err
+	}
+	return compressed.Close()
+}
+
+// CheckWrite reports whether Write has a format for name.
+func CheckWrite(name string, options WriteOptions) error {
+	_, err := targetFormat(name, options)
+	return err
+}
+
+func targetFormat(name string, options WriteOptions) (Format, error) {
+	parts := splitName(name)
+	if parts.compression == ".bz2" {
+		return Format{}, &table.Error{Source: name, Cause: "flow reads .bz2 but does not write it", Fix: "use .gz, .zst or .zip"}
+	}
+	if options.To != "" {
+		return chosen("to", options.To, writable)
+	}
+	if f, ok := withExtension(parts.extension); ok && writable(f) {
+		return f, nil
+	}
+	var extensions []string
+	for _, f := range formats() {
+		if writable(f) && len(f.Extensions) > 0 {
+			extensions = append(extensions, f.Extensions[0])
+		}
+	}
+	return Format{}, &table.Error{Source: name, Cause: "its extension names no format that flow writes",
+		Fix: fmt.Sprintf("end the name in one of %s, or name the format, as in to:csv", strings.Join(extensions, " "))}
+}
+
+type cancellable struct {
+	table.Rows
+	ctx context.Context
+}
+
+func (c cancellable) Next() (*table.Batch, error) {
+	if err := c.ctx.Err(); err != nil {
+		return nil, err
+	}
+	return c.Rows.Next()
+}
+
+// appendPlain spells a cell for a file of plain text, where a blob is base64.
+func appendPlain(dst []byte, batch *table.Batch, cell table.Cell) []byte {
+	if cell.Type == table.Blob {
+		return base64.StdEncoding.AppendEncode(dst, batch.Data(cell))
+	}
+	return batch.Value(cell).AppendText(dst)
+}

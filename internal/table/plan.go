@@ -1,0 +1,201 @@
+package table
+
+import (
+	"bytes"
+	"math"
+	"math/bits"
+)
+
+// plan is a column's type, and the one way in which all of its cells are read.
+type plan struct {
+	// Type is Null for a column that is left out, and for a given type that still reads two ways.
+	Type    Type
+	reading readings
+	unit    epochUnit
+}
+
+// marks is what the inputs as a whole say about the decimal mark.
+type marks struct {
+	// proven are the marks that some column cannot be read without.
+	proven readings
+	// commas and semicolons say that some input has them between its cells.
+	commas, semicolons bool
+}
+
+// provenMark is the decimal mark that the column's cells insist on, if any.
+func (c *column) provenMark() readings {
+	if fits := c.fits & asNumber; fits != asNumber && c.seen&(hasPoint|hasComma) != 0 && c.given != Integer {
+		return fits
+	}
+	return 0
+}
+
+// twoWayNumbers reports whether every number with a mark in it is like 1,234 or 1.234.
+func (c *column) twoWayNumbers() bool {
+	return c.fits&asNumber == asNumber && c.seen&(hasPoint|hasComma) != 0
+}
+
+// twoWayDates reports whether the cells leave the order of day, month and year open.
+func (c *column) twoWayDates() bool {
+	return c.fits&asDate == asDate && c.seen&twoWayDate != 0 ||
+		c.fits&asDate != 0 && c.seen&doubtfulDate != 0 && c.given == Null && c.allowed&asDate == asDate
+}
+
+// decide gives the plan that suits the cells so far.
+func (c *column) decide(all marks) plan {
+	undecided := plan{Type: Text}
+	if c.given != Null {
+		undecided = plan{}
+	}
+	switch {
+	case c.given == Text || c.given == Blob:
+		return plan{Type: c.given}
+	case c.seen&hasBlob != 0:
+		return plan{Type: Blob}
+	case c.given == Null && c.seen == 0 && c.unnamed:
+		return plan{}
+	case c.given == Null && c.seen == 0 && c.hint != Null:
+		return plan{Type: c.hint}
+	case c.given == Null && c.seen&hasValue == 0:
+		return undecided
+	case c.fits&asBoolean != 0:
+		return plan{Type: Boolean, reading: asBoolean}
+	case c.fits&asEpoch != 0 && c.epochUnits() != 0 && (c.given != Null || bits.OnesCount8(c.epochUnits()) == 1):
+		return c.decideDates(asEpoch)
+	case c.fits&asNumber != 0:
+		if p, ok := c.decideNumbers(all); ok {
+			return p
+		}
+	case c.fits&asDate != 0 && !c.twoWayDates():
+		if c.fits&asDayFirst != 0 {
+			return c.decideDates(asDayFirst)
+		}
+		return c.decideDates(asMonthFirst)
+	case c.fits == asEpoch && c.given != Null:
+		return c.decideDates(asEpoch)
+	}
+	return undecided
+}
+
+func (c *column) decideNumbers(all marks) (plan, bool) {
+	p := plan{Type: Integer, reading: asPoint}
+	switch {
+	case c.fits&asPoint == 0, c.twoWayNumbers() && all.proven == asComma:
+		p.reading = asComma
+	case c.twoWayNumbers() && c.seen&hasComma != 0 && all.proven != asPoint && (!all.commas || all.semicolons):
+		return p, false
+	}
+	if c.given != Null {
+		p.Type = c.given
+	} else if c.seen&(hasInfinity|p.ofMark(pointFraction)) != 0 {
+		p.Type = Real
+		return p, c.seen&wideInteger == 0
+	}
+	return p, true
+}
+
+// ofMark turns pointFraction or pointGroups into the trait for the plan's decimal mark.
+func (p plan) ofMark(t traits) traits {
+	if p.reading == asComma {
+		return t << 1
+	}
+	return t
+}
+
+func (p plan) mark() byte {
+	if p.reading == asComma {
+		return ','
+	}
+	return '.'
+}
+
+// epochUnits has a bit for each unit that a cell suggests.
+func (c *column) epochUnits() uint8 { return uint8(c.seen / epochSeconds) }
+
+func (c *column) decideDates(reading readings) plan {
+	p := plan{Type: Date, reading: reading}
+	timed := c.seen&pastMidnight != 0 || c.given == Null && c.seen&hasClock != 0
+	if reading == asEpoch {
+		p.unit = epochUnit(max(bits.Len8(c.epochUnits()), 1) - 1)
+		timed = timed || bits.OnesCount8(c.epochUnits()) > 1
+	}
+	if c.given == Timestamp || timed && !c.existing {
+		p.Type = Timestamp
+	}
+	return p
+}
+
+// quickType is the type whose usual spelling both suits the plan and adds nothing to the evidence.
+func (c *column) quickType() Type {
+	switch p := c.plan; {
+	case p.Type == Text && c.isText():
+		return Text
+	case p.reading == 0 || c.fits&asEpoch != 0:
+	case p.Type == Integer, p.Type == Date, p.Type == Real && c.provenMark() != 0:
+		return p.Type
+	case p.Type == Real && c.seen&(hasPoint|hasComma) == 0:
+		// JSON's numbers, which are read the same under either mark.
+		return Real
+	}
+	return Null
+}
+
+// convert reads a value that is not NULL by the column's plan. It fails if the plan was made without that value.
+func (c *column) convert(v *Value, b *Batch) (Cell, bool) {
+	p, start := c.plan, len(b.Bytes)
+	data := func(appended []byte) (Cell, bool) {
+		b.Bytes = appended
+		return Cell{Type: p.Type, Bits: uint64(start), Size: uint32(len(appended) - start)}, true
+	}
+	var text []byte
+	switch {
+	case p.Type == Text, p.Type == Blob, p.Type == Date && v.Kind == KindDate, p.Type == Timestamp && v.Kind == KindTimestamp:
+		return data(v.AppendText(b.Bytes))
+	case v.Kind == KindBoolean:
+		return Cell{Type: Boolean, Bits: v.Bits}, p.Type == Boolean
+	case v.Kind == KindInteger, v.Kind == KindReal, v.Kind == KindNumber:
+		if p.reading&asNumber != 0 {
+			return p.numberCell(numeric(v))
+		}
+		text = numericText(v)
+	default:
+		if text = bytes.TrimSpace(v.Data); isNullWord(text) {
+			return Cell{}, true
+		}
+	}
+	switch p.Type {
+	case Boolean:
+		value, ok := parseBoolean(text, true)
+		return Cell{Type: Boolean, Bits: BoolValue(value).Bits}, ok
+	case Integer, Real:
+		if f, ok := infinity(text); ok {
+			return p.numberCell(number{real: f}, true)
+		}
+		return p.numberCell(parseNumber(text, p.mark()))
+	}
+	m, ok := c.readMoment(text)
+	if !ok || !m.valid() {
+		return Cell{}, false
+	}
+	return data(m.appendISO(b.Bytes, p.Type))
+}
+
+func (p plan) numberCell(n number, ok bool) (Cell, bool) {
+	if p.Type == Integer {
+		return Cell{Type: Integer, Bits: uint64(n.integer)}, ok && n.whole
+	}
+	return Cell{Type: Real, Bits: math.Float64bits(n.real)}, ok
+}
+
+func (c *column) readMoment(text []byte) (moment, bool) {
+	if c.plan.reading == asEpoch {
+		if count, ok := parseEpoch(text); ok {
+			return count.moment(c.plan.unit)
+		}
+	}
+	m, ok := c.parseMoment(text)
+	if c.plan.reading == asMonthFirst {
+		m = m.swapped()
+	}
+	return m, ok
+}
