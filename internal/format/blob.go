@@ -66,7 +66,8 @@ func WriteBlobs(ctx context.Context, dir string, rows table.Rows) (int, error) {
 	staged := func(i int) string { return filepath.Join(staging, strconv.Itoa(i)) }
 	var names []string
 	seen := map[string]bool{}
-	err = eachRow(cancellable{rows, ctx}, func(batch *table.Batch, row []table.Cell) error {
+	err = table.Each(cancellable{rows, ctx}, func(batch *table.Batch, at int) error {
+		row := batch.Row(at)
 		written := batch.Value(row[nameAt]).String()
 		name, number := filepath.Clean(written), len(names)+1
 		switch {

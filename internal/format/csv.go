@@ -109,7 +109,8 @@ func writeDelimited(w io.Writer, rows table.Rows, options WriteOptions, delimite
 			return err
 		}
 	}
-	return eachRow(rows, func(batch *table.Batch, row []table.Cell) error {
+	return table.Each(rows, func(batch *table.Batch, at int) error {
+		row := batch.Row(at)
 		line = line[:0]
 		blank := !slices.ContainsFunc(row, func(cell table.Cell) bool {
 			return cell.Type != table.Null && (cell.Type < table.Text || len(bytes.TrimSpace(batch.Data(cell))) > 0)
@@ -119,7 +120,7 @@ func writeDelimited(w io.Writer, rows table.Rows, options WriteOptions, delimite
 				line = append(line, delimiter...)
 			}
 			start := len(line)
-			line = appendPlain(line, batch, cell)
+			line = appendShown(line, batch.Value(cell))
 			if blank && i == 0 || slices.ContainsFunc(line[start:], func(c byte) bool { return needsQuotes[c] }) {
 				line = appendQuoted(line[:start], bytes.Clone(line[start:]))
 			}

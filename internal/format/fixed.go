@@ -247,10 +247,11 @@ func writeFixed(ctx context.Context, w io.Writer, rows table.Rows, options Write
 		}
 	}
 	var text []byte
-	err = eachRow(rows, func(batch *table.Batch, cells []table.Cell) (err error) {
+	err = table.Each(rows, func(batch *table.Batch, at int) (err error) {
+		cells := batch.Row(at)
 		row++
 		for i := 0; i < len(cells) && err == nil; i++ {
-			text = appendPlain(text[:0], batch, cells[i])
+			text = appendShown(text[:0], batch.Value(cells[i]))
 			err = keep(i, text)
 		}
 		return err

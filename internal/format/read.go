@@ -22,8 +22,9 @@ func Read(ctx context.Context, sources []Source, options ReadOptions) (table.Row
 			break
 		}
 	}
+	retyping := map[string]bool{}
 	return table.Typed(ctx, options.Rules, func(ctx context.Context, typer *table.Typer) error {
-		pass := &readPass{ctx: ctx, typer: typer, options: &options, total: total}
+		pass := &readPass{ctx: ctx, typer: typer, options: &options, total: total, retyping: retyping}
 		for i, source := range sources {
 			if err := pass.source(source, i == len(sources)-1); err != nil {
 				return blame(ctx, source.Name, err)
@@ -59,6 +60,8 @@ type readPass struct {
 	options *ReadOptions
 	// bytes of total have been read from the sources as they are stored.
 	bytes, reported, total int64
+	// retyping names the typed sources that gave table.ErrRetyped in the first reading.
+	retyping map[string]bool
 }
 
 func (p *readPass) report() {
@@ -167,32 +170,42 @@ func (p *readPass) typedRows(source Source, last bool) error {
 		return err
 	}
 	defer rows.Close()
+	if p.retyping[source.Name] {
+		// The second reading must give the final rows alone.
+		if err := table.Each(rows, func(*table.Batch, int) error { return nil }); !errors.Is(err, table.ErrRetyped) {
+			return errors.Join(err, errors.New("it changed while it was read"))
+		}
+	}
 	out, err := p.typer.Begin(source.Name, last)
 	if err != nil {
 		return err
 	}
-	columns := rows.Columns()
-	if err := out.Header(columnNames(columns)); err != nil {
+	if err := out.Header(columnNames(rows.Columns())); err != nil {
 		return err
 	}
-	for i, column := range columns {
-		out.Hint(i, column.Type)
-	}
-	values, line := make([]table.Value, len(columns)), int64(0)
-	err = eachRow(rows, func(batch *table.Batch, row []table.Cell) error {
-		for i, cell := range row {
-			values[i] = batch.Value(cell)
-		}
-		line++
-		return out.Add(line, values)
-	})
-	if errors.Is(err, table.ErrRetyped) {
-		return errors.New("a column's cells are not all of one type; cast it in a query first")
+	if err = addRows(rows, out); errors.Is(err, table.ErrRetyped) {
+		p.retyping[source.Name] = true
+		out.StartOver()
+		err = addRows(rows, out)
 	}
 	if err != nil {
 		return err
 	}
 	return out.End()
+}
+
+func addRows(rows table.Rows, out *table.Records) error {
+	for i, column := range rows.Columns() {
+		out.Hint(i, column.Type)
+	}
+	values, line := make([]table.Value, len(rows.Columns())), int64(0)
+	return table.Each(rows, func(batch *table.Batch, at int) error {
+		for i, cell := range batch.Row(at) {
+			values[i] = batch.Value(cell)
+		}
+		line++
+		return out.Add(line, values)
+	})
 }
 
 func columnNames(columns []table.Column) []string {
@@ -201,22 +214,4 @@ func columnNames(columns []table.Column) []string {
 		names[i] = column.Name
 	}
 	return names
-}
-
-// eachRow visits rows to their end.
-func eachRow(rows table.Rows, visit func(*table.Batch, []table.Cell) error) error {
-	for {
-		batch, err := rows.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		for i := range batch.Len() {
-			if err := visit(batch, batch.Row(i)); err != nil {
-				return err
-			}
-		}
-	}
 }

@@ -92,7 +92,8 @@ func loadSources(options ReadOptions, sources ...Source) (o outcome) {
 	defer rows.Close()
 	o.err = table.Consume(rows, func(rows table.Rows) error {
 		o.columns, o.rows, o.passes = rows.Columns(), nil, o.passes+1
-		return eachRow(rows, func(batch *table.Batch, cells []table.Cell) error {
+		return table.Each(rows, func(batch *table.Batch, at int) error {
+			cells := batch.Row(at)
 			row := make([]table.Value, len(cells))
 			for i, cell := range cells {
 				if cell.Type != table.Null && cell.Type != o.columns[i].Type {

@@ -3,7 +3,6 @@ package format
 import (
 	"bufio"
 	"context"
-	"encoding/base64"
 	"fmt"
 	"io"
 	"strings"
@@ -84,12 +83,4 @@ func (c cancellable) Next() (*table.Batch, error) {
 		return nil, err
 	}
 	return c.Rows.Next()
-}
-
-// appendPlain spells a cell for a file of plain text, where a blob is base64.
-func appendPlain(dst []byte, batch *table.Batch, cell table.Cell) []byte {
-	if cell.Type == table.Blob {
-		return base64.StdEncoding.AppendEncode(dst, batch.Data(cell))
-	}
-	return batch.Value(cell).AppendText(dst)
 }

@@ -269,7 +269,9 @@ func (m moment) appendISO(dst []byte, t Type) []byte {
 	if len(m.fraction) > 0 {
 		dst = append(append(dst, '.'), m.fraction...)
 	}
-	if m.zoned {
+	if m.zoned && m.offset == 0 {
+		dst = append(dst, 'Z')
+	} else if m.zoned {
 		sign, offset := byte('+'), m.offset
 		if offset < 0 {
 			sign, offset = '-', -offset

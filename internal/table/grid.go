@@ -91,7 +91,7 @@ func (g *Grid) Close() error {
 	if g.short == 1 && g.lastShort == g.lastLine {
 		t.Warn(Place(t.at.source, g.lastLine), "the last row is short, and was padded with NULL; is the file cut off?")
 	} else if g.short > 0 {
-		t.Say(t.at.source, fmt.Sprintf("padded %s with NULL, the first on line %d", count(g.short, "short row"), g.firstShort))
+		t.Say(t.at.source, fmt.Sprintf("padded %s with NULL, the first on line %d", Count(g.short, "short row"), g.firstShort))
 	}
 	if g.totalLine > 0 && g.totalLine == g.lastLine {
 		t.Warn(Place(t.at.source, g.lastLine), "the last row looks like a total, and is loaded like any other")

@@ -78,7 +78,7 @@ func (t *Typer) columnNamed(name string, given Type, order DateOrder) (*column, 
 
 func (t *Typer) newColumnError(name string) error {
 	return &Error{Source: t.at.source, Line: t.at.line, Cause: "the table has no column " + name,
-		Fix: "list the columns to keep under the step, or rebuild the table from all of its inputs with mode:replace"}
+		Fix: "list the table's columns under the step, add this one with ALTER TABLE, or rebuild the table once with mode:replace"}
 }
 
 func (t *Typer) tooManyColumns() error {

@@ -67,7 +67,7 @@ func (t *Typer) explain() error {
 	for name, convention := range t.rules.Known {
 		settled[name] = convention
 	}
-	epochs := false
+	epochs, lacking := false, []string(nil)
 	for _, c := range t.shown {
 		convention := ""
 		switch c.plan.Type {
@@ -84,8 +84,10 @@ func (t *Typer) explain() error {
 			settled[c.name] = convention
 		}
 		epochs = epochs || c.plan.reading == asEpoch
-		if c != t.source && c.inputs < len(t.inputs) && t.rows > 0 {
-			t.note(false, "", c.name, fmt.Sprintf(": NULL for %d of %s, for want of such a column", len(t.inputs)-c.inputs, count(int64(len(t.inputs)), "input")))
+		if c != t.source && c.inputs == 0 && t.rules.Existing != nil {
+			lacking = append(lacking, c.name)
+		} else if c != t.source && c.inputs < len(t.inputs) && t.rows > 0 {
+			t.note(false, "", c.name, fmt.Sprintf(": NULL for %d of %s, for want of such a column", len(t.inputs)-c.inputs, Count(int64(len(t.inputs)), "input")))
 		}
 	}
 	for _, c := range t.hidden {
@@ -95,23 +97,21 @@ func (t *Typer) explain() error {
 		t.note(true, "", "dates:epoch", " found no column whose numbers all fall between 1973 and 2100; name it under the step: NAME date:epoch")
 	}
 	if t.rejects.count > 0 {
-		what := "bad:null emptied " + count(t.rejects.count, "cell")
+		what := "bad:null emptied " + Count(t.rejects.count, "cell")
 		if t.rules.Bad == BadSkip {
-			what = "bad:skip left out " + count(t.rejects.count, "row")
+			what = "bad:skip left out " + Count(t.rejects.count, "row")
 		}
 		t.note(true, "", what, "; the first is "+t.rejects.first)
+	}
+	if len(lacking) > 0 && t.rules.Lacking != nil {
+		t.rules.Lacking(lacking)
+	} else if len(lacking) > 0 && t.rows > 0 {
+		t.note(false, "", List(lacking), ": NULL in the new rows, for want of such a column")
 	}
 	if t.rules.Settled != nil {
 		t.rules.Settled(settled)
 	}
 	return nil
-}
-
-func count(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 func (c *column) twoWayError() error {

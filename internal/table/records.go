@@ -11,9 +11,11 @@ import (
 type Records struct {
 	t *Typer
 	// last says that no input follows.
-	last   bool
-	fields []field
-	keys   map[string]int
+	last bool
+	// rowsBefore counts the rows of earlier inputs.
+	rowsBefore int64
+	fields     []field
+	keys       map[string]int
 	// taken are the names of this input's columns.
 	taken map[string]bool
 	// bound counts the fields that have been given their columns.
@@ -45,11 +47,18 @@ func (t *Typer) Begin(name string, last bool) (*Records, error) {
 		return nil, err
 	}
 	t.at, t.inputs, t.sourceName = position{source: name}, append(t.inputs, name), []byte(name)
-	return &Records{t: t, last: last, keys: map[string]int{}, taken: map[string]bool{}}, nil
+	return &Records{t: t, last: last, rowsBefore: t.rows, keys: map[string]int{}, taken: map[string]bool{}}, nil
 }
 
 // End finishes the input.
 func (r *Records) End() error { return r.bind() }
+
+// StartOver drops the input's records so far. The inputs will be read a second time.
+func (r *Records) StartOver() {
+	t := r.t
+	t.out.recycle(t.batch)
+	t.phase, t.broken, t.batch, t.sample, t.rows = scanning, false, nil, sample{}, r.rowsBefore
+}
 
 // Separator tells what stands between the cells, which hints at the decimal mark.
 func (r *Records) Separator(separator byte) {

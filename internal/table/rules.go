@@ -78,6 +78,8 @@ type Rules struct {
 	Say, Warn func(message string)
 	// Reject gets each reject. Their count goes to Warn.
 	Reject func(Reject)
+	// Lacking gets the names of the Existing columns that no input has, if there are any.
+	Lacking func(columns []string)
 	// Settled gets the conventions that were used, Known included.
 	Settled func(Conventions)
 }
