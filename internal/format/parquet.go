@@ -23,5 +23,5 @@ func readParquet(in *Input, out *table.Records) error {
 			return err
 		}
 	}
-	return inSource(in, nested.Read(file, nested.Options{Lines: true, Rows: in.Options.Rows}, fields))
+	return inSource(in, nested.Read(file, nested.Options{Lines: true, Rows: in.Options.Rows, Say: in.Say}, fields))
 }

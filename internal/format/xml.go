@@ -45,6 +45,8 @@ type xmlStream struct {
 	input   *io.LimitedReader
 	open    []xmlElement
 	closed  bool
+	// spaced says that the last text ended in white space.
+	spaced bool
 	// queue holds the tokens of the last tag, whose bytes are in names and text.
 	queue       []nested.Token
 	next        int
@@ -115,7 +117,7 @@ func (s *xmlStream) start(tag xml.StartElement, line int64) error {
 		parent.parent, element.preserve, prefix = true, parent.preserve, parent.name.Space
 		s.queueText(parent)
 	}
-	s.queue = append(s.queue, nested.Token{Shape: nested.Object, Key: s.key("", tag.Name, prefix), Line: line})
+	s.queue = append(s.queue, nested.Token{Shape: nested.Object, Spaced: s.spaced, Key: s.key("", tag.Name, prefix), Line: line})
 	for _, attribute := range tag.Attr {
 		switch name := attribute.Name; {
 		case name == xml.Name{Space: "xml", Local: "space"}:
@@ -141,7 +143,7 @@ func (s *xmlStream) end(name xml.Name, line int64) error {
 		return notXML(line, fmt.Sprintf("<%s> of line %d is closed by </%s>", qualified(element.name), element.line, qualified(name)))
 	}
 	s.queueText(element)
-	s.queue = append(s.queue, nested.Token{Shape: nested.End})
+	s.queue = append(s.queue, nested.Token{Shape: nested.End, Spaced: s.spaced})
 	s.open = s.open[:len(s.open)-1]
 	s.closed = len(s.open) == 0
 	return nil
@@ -156,9 +158,11 @@ func (s *xmlStream) queueText(of *xmlElement) {
 	case of.preserve:
 		value = table.RawValue(s.text)
 	}
+	isSpace := func(i int) bool { return len(s.text) > 0 && strings.IndexByte(xmlSpace, s.text[i]) >= 0 }
 	if value.Kind != table.KindNull {
-		s.queue = append(s.queue, nested.Token{Key: s.key(nested.TextKey, xml.Name{}, ""), Value: value})
+		s.queue = append(s.queue, nested.Token{Key: s.key(nested.TextKey, xml.Name{}, ""), Value: value, Spaced: isSpace(0)})
 	}
+	s.spaced = isSpace(len(s.text) - 1)
 }
 
 const xmlSpace = " \t\r\n"

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bufio"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -26,13 +27,14 @@ const (
 )
 
 func readYAML(in *Input, out *table.Records) error {
-	return readDocument(in, out, newYAMLStream(in.Text()), nested.Options{})
+	return readDocument(in, out, newYAMLStream(&yamlSplitter{text: bufio.NewReader(in.Text()), enabled: in.Options.Rows == ""}), nested.Options{})
 }
 
 // yamlStream gives the tokens of one document after another, with aliases and merges resolved.
 type yamlStream struct {
 	decoder *yaml.Decoder
 	input   *watchedReader
+	lines   *yamlSplitter
 	tree    nested.Tree
 	tokens  nested.Stream
 	// budget is what aliases may still add, and alias the line of the one that is being expanded.
@@ -48,7 +50,7 @@ type watchedReader struct {
 func (r *watchedReader) Read(p []byte) (int, error) {
 	n, err := r.LimitedReader.Read(p)
 	if r.N == 0 {
-		err = &table.Error{Cause: fmt.Sprintf("a YAML document may hold at most %d MiB", maxYAMLBytes>>20), Fix: "part the records with ---, or use JSON Lines"}
+		err = &table.Error{Cause: fmt.Sprintf("a YAML document may hold at most %d MiB", maxYAMLBytes>>20), Fix: "make the file one list with no key above it, part the records with ---, or use JSON Lines"}
 	}
 	if !errors.Is(err, io.EOF) {
 		r.err = err
@@ -56,8 +58,8 @@ func (r *watchedReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func newYAMLStream(text io.Reader) *yamlStream {
-	s := &yamlStream{input: &watchedReader{LimitedReader: io.LimitedReader{R: text}}, budget: aliasAllowance}
+func newYAMLStream(text *yamlSplitter) *yamlStream {
+	s := &yamlStream{lines: text, input: &watchedReader{LimitedReader: io.LimitedReader{R: text}}, budget: aliasAllowance}
 	s.decoder, s.tokens = yaml.NewDecoder(s.input), s.tree.Stream()
 	return s
 }
@@ -90,8 +92,8 @@ func (s *yamlStream) fault(err error) error {
 		return err
 	}
 	parts := regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`).FindStringSubmatch(err.Error())
-	line, _ := strconv.ParseInt(parts[1], 10, 64)
-	fault := &table.Error{Line: line, Cause: "this is not YAML: " + parts[2]}
+	line, _ := strconv.Atoi(parts[1])
+	fault := &table.Error{Line: s.lines.original(line), Cause: "this is not YAML: " + parts[2]}
 	if strings.Contains(parts[2], "tab character") {
 		fault.Fix = "indent with spaces"
 	}
@@ -107,7 +109,7 @@ func (s *yamlStream) spend(n *yaml.Node, keySize, depth int) error {
 		return &table.Error{Line: s.alias, Cause: fmt.Sprintf("aliases make the file more than %d times as large", aliasFactor)}
 	}
 	if depth > nested.MaxDepth && n.Kind != yaml.ScalarNode {
-		return nested.TooDeep(int64(n.Line))
+		return nested.TooDeep(s.lines.original(n.Line))
 	}
 	return nil
 }
@@ -115,7 +117,7 @@ func (s *yamlStream) spend(n *yaml.Node, keySize, depth int) error {
 // expanding runs f, and charges what it adds to an alias on line.
 func (s *yamlStream) expanding(line int, f func() error) error {
 	if s.alias == 0 {
-		s.alias = int64(line)
+		s.alias = s.lines.original(line)
 		defer func() { s.alias = 0 }()
 	}
 	return f()
@@ -128,7 +130,7 @@ func (s *yamlStream) add(key []byte, n *yaml.Node, depth int) (err error) {
 	if err := s.spend(n, len(key), depth); err != nil {
 		return err
 	}
-	token := nested.Token{Key: key, Line: int64(n.Line)}
+	token := nested.Token{Key: key, Line: s.lines.original(n.Line)}
 	switch n.Kind {
 	case yaml.SequenceNode:
 		token.Shape = nested.List
@@ -159,7 +161,7 @@ func (s *yamlStream) members(mapping *yaml.Node, taken map[string]bool, depth in
 	for i := 0; i < len(pairs); i += 2 {
 		key := resolved(pairs[i])
 		if key.Kind != yaml.ScalarNode {
-			return &table.Error{Line: int64(pairs[i].Line), Cause: "a key is itself a list or a mapping"}
+			return &table.Error{Line: s.lines.original(pairs[i].Line), Cause: "a key is itself a list or a mapping"}
 		}
 		if err := s.spend(key, 0, depth); err != nil {
 			return err
@@ -193,7 +195,7 @@ func (s *yamlStream) merge(n *yaml.Node, taken map[string]bool, depth int) error
 			err = s.merge(from.Content[i], taken, depth+1)
 		}
 	default:
-		err = &table.Error{Line: int64(n.Line), Cause: "<< merges only mappings"}
+		err = &table.Error{Line: s.lines.original(n.Line), Cause: "<< merges only mappings"}
 	}
 	return err
 }

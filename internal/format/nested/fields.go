@@ -88,9 +88,13 @@ func (f *Fields) Declare(members []table.Column) (err error) {
 
 // Wants reports whether the body may need the member with this key.
 func (f *Fields) Wants(key string) bool {
-	return f.body.TakesRest() || f.named([]byte(key)) || slices.ContainsFunc(f.paths, func(p bodyPath) bool {
-		return len(p.path) == 0 || p.path[0].kind != byKey || alike([]byte(key), p.path[0].text, false)
-	})
+	return f.body.TakesRest() || f.named([]byte(key)) || f.looksIntoLists() ||
+		slices.ContainsFunc(f.paths, func(p bodyPath) bool { return alike([]byte(key), p.path[0].text, false) })
+}
+
+// looksIntoLists reports whether a path of the body starts with a step that is meant for a list.
+func (f *Fields) looksIntoLists() bool {
+	return slices.ContainsFunc(f.paths, func(p bodyPath) bool { return len(p.path) == 0 || p.path[0].kind != byKey })
 }
 
 // add takes a record, and the key that it had if it was an object's member.
@@ -116,7 +120,7 @@ func (f *Fields) add(t *Tree, label []byte) (err error) {
 	for i := 0; i < len(f.paths) && err == nil; i++ {
 		err = f.resolve(&f.paths[i])
 	}
-	if err != nil || len(f.values) == 0 {
+	if err != nil {
 		return err
 	}
 	return f.sink.Add(f.line, f.values)

@@ -31,15 +31,7 @@ func Read(stream Stream, options Options, out *Fields) error {
 	seen := &survey{stream: stream, markup: options.Markup}
 	switch {
 	case options.Rows != "":
-		w.loose = options.Markup
-		if err := w.documents(seen, parsePath(options.Rows)); err != nil || w.arrived || seen.documents == 0 {
-			return err
-		}
-		fix := "rows:. reads the whole document as one record"
-		if lists := seen.likeliest(); len(lists) > 0 {
-			fix = "the file has " + asOptions(lists)
-		}
-		return &table.Error{Cause: "nothing is at rows:" + options.Rows, Fix: fix}
+		return readAt(seen, options, w)
 	case options.Lines:
 		return w.documents(stream, nil)
 	}
@@ -50,6 +42,10 @@ func Read(stream Stream, options Options, out *Fields) error {
 	keys, err := seen.verdict()
 	if err != nil {
 		return err
+	}
+	if len(ahead.nodes) == 2 && ahead.shape(0) == Object {
+		// {} and <rows/> hold no records, rather than an empty one.
+		return nil
 	}
 	if err := w.documents(&resumed{first: ahead.Stream(), rest: seen}, keyPath(keys)); err != nil {
 		return err
@@ -62,6 +58,29 @@ func Read(stream Stream, options Options, out *Fields) error {
 		options.Say(note)
 	}
 	return err
+}
+
+// readAt reads the records that the user has given a path to.
+func readAt(seen *survey, options Options, w *walker) error {
+	exact := strings.HasSuffix(options.Rows, ".")
+	w.loose, w.descend = options.Markup, options.Markup && !exact
+	p := parsePath(options.Rows)
+	if err := w.documents(seen, p); err != nil || seen.documents == 0 {
+		return err
+	}
+	lists := seen.likeliest()
+	if !w.arrived {
+		fix := "rows:. reads the whole document as one record"
+		if len(lists) > 0 {
+			fix = "the file has " + asOptions(lists)
+		}
+		return &table.Error{Cause: "nothing is at rows:" + options.Rows, Fix: fix}
+	}
+	lists = slices.DeleteFunc(lists, func(keys []string) bool { return len(keys) <= len(p) })
+	if w.out.records == 1 && !exact && len(lists) > 0 {
+		options.Say("rows:" + options.Rows + " is one record; the file also has " + asOptions(lists))
+	}
+	return nil
 }
 
 func readAhead(s *survey) (*Tree, error) {

@@ -3,6 +3,8 @@ package nested
 import (
 	"bytes"
 	"slices"
+
+	"example.com/flow/internal/table"
 )
 
 // In markup, every element is an Object. It holds its attributes, its text and
@@ -14,7 +16,7 @@ const (
 
 // fold appends src's element i to t in the shape that JSON would give it: an
 // element with nothing but text is a scalar, and children of one name are a list.
-func (t *Tree) fold(src *Tree, i int, key []byte) {
+func (t *Tree) fold(src *Tree, i int, key []byte) (err error) {
 	token := Token{Key: key, Line: src.nodes[i].line}
 	switch size := int(src.nodes[i].after) - i; {
 	case size <= 2:
@@ -24,22 +26,45 @@ func (t *Tree) fold(src *Tree, i int, key []byte) {
 	default:
 		token.Shape = Object
 	}
-	t.add(&token)
-	if token.Shape == Scalar {
-		return
+	if err := t.Add(&token); err != nil || token.Shape == Scalar {
+		return err
 	}
-	for _, group := range src.groups(i) {
-		if len(group) == 1 {
-			t.fold(src, group[0], src.key(group[0]))
-			continue
+	groups := src.groups(i)
+	mixed := slices.ContainsFunc(groups, func(group []int) bool { return src.shape(group[0]) == Object })
+	for _, group := range groups {
+		switch first := group[0]; {
+		case mixed && string(src.key(first)) == TextKey:
+			err = t.Add(&Token{Key: src.key(first), Value: table.RawValue(src.prose(i))})
+		case len(group) == 1:
+			err = t.fold(src, first, src.key(first))
+		default:
+			t.add(&Token{Shape: List, Key: src.key(first)})
+			for n := 0; n < len(group) && err == nil; n++ {
+				err = t.fold(src, group[n], nil)
+			}
+			t.add(&Token{Shape: End})
 		}
-		t.add(&Token{Shape: List, Key: src.key(group[0])})
-		for _, child := range group {
-			t.fold(src, child, nil)
+		if err != nil {
+			return err
 		}
-		t.add(&Token{Shape: End})
 	}
 	t.add(&Token{Shape: End})
+	return nil
+}
+
+// prose is all the text in an element that mixes text and elements, in reading order.
+func (t *Tree) prose(element int) (text []byte) {
+	space := false
+	for i := element; i < int(t.nodes[element].after); i++ {
+		if space = space || t.nodes[i].spaced; string(t.key(i)) != TextKey {
+			continue
+		}
+		if space && len(text) > 0 {
+			text = append(text, ' ')
+		}
+		text, space = append(text, t.value(i).Data...), false
+	}
+	return text
 }
 
 // groups gathers the children of i by key, in the order in which each key first comes.
@@ -58,13 +83,16 @@ func (t *Tree) groups(i int) [][]int {
 	return groups
 }
 
-// annotated reports whether the folded element i has attributes, perhaps text, and no child element.
+// annotated reports whether the folded element i is one value with attributes: it has text, or no child element.
 func (t *Tree) annotated(i int) bool {
 	if t.shape(i) != Object {
 		return false
 	}
+	if _, ok := t.text(i); ok {
+		return true
+	}
 	for child := range t.children(i) {
-		if key := t.key(child); key[0] != AttributeMark && string(key) != TextKey {
+		if t.key(child)[0] != AttributeMark {
 			return false
 		}
 	}

@@ -227,7 +227,7 @@ func (s *selection) holds(at int, filter *step) bool {
 	return scalar && bytes.Equal(value.AppendText(spelled[:0]), filter.want)
 }
 
-// scalar is the value at i, if that is a scalar or an element without child elements.
+// scalar is the value at i, if that is a scalar or an annotated element.
 func (s *selection) scalar(i int) (table.Value, bool) {
 	t := s.tree
 	if t.shape(i) == Scalar {

@@ -31,6 +31,8 @@ const (
 // Token is a scalar, or one end of a list or an object.
 type Token struct {
 	Shape Shape
+	// Spaced says that in markup, white space comes just before the token.
+	Spaced bool
 	// Key is the value's name in the object that holds it.
 	Key   []byte
 	Value table.Value
@@ -54,9 +56,10 @@ type node struct {
 	line               int64
 	start, middle, end uint32
 	// after is the node that follows this value and all that it holds.
-	after int32
-	shape Shape
-	kind  table.Kind
+	after  int32
+	shape  Shape
+	kind   table.Kind
+	spaced bool
 }
 
 // Tree holds tokens in memory. A value is known by the position of its first token; the first is 0.
@@ -90,7 +93,7 @@ func (t *Tree) add(token *Token) {
 	position, start := int32(len(t.nodes)), len(t.bytes)
 	t.bytes = append(append(t.bytes, token.Key...), token.Value.Data...)
 	t.nodes = append(t.nodes, node{
-		bits: token.Value.Bits, line: token.Line, after: position + 1, shape: token.Shape, kind: token.Value.Kind,
+		bits: token.Value.Bits, line: token.Line, after: position + 1, shape: token.Shape, kind: token.Value.Kind, spaced: token.Spaced,
 		start: uint32(start), middle: uint32(start + len(token.Key)), end: uint32(len(t.bytes)),
 	})
 	switch token.Shape {
@@ -149,7 +152,7 @@ func (r *replay) Next() (*Token, error) {
 		return nil, io.EOF
 	}
 	r.next++
-	r.token = Token{Shape: t.shape(i), Key: t.key(i), Value: t.value(i), Line: t.nodes[i].line}
+	r.token = Token{Shape: t.shape(i), Spaced: t.nodes[i].spaced, Key: t.key(i), Value: t.value(i), Line: t.nodes[i].line}
 	return &r.token, nil
 }
 

@@ -13,10 +13,12 @@ type walker struct {
 	markup, lines bool
 	// loose lets a step match a key that is only alike.
 	loose bool
-	out   *Fields
+	// descend lets a path that ends at <items> mean each <item> in it.
+	descend bool
+	out     *Fields
 	// arrived says that the path led somewhere, if only to an empty list.
-	arrived        bool
-	record, folded Tree
+	arrived              bool
+	head, record, folded Tree
 	// label is the key that the last * stood for.
 	label []byte
 }
@@ -29,7 +31,7 @@ func (w *walker) documents(s Stream, p path) error {
 			return nil
 		case err != nil:
 		case w.lines && len(p) == 0:
-			err = w.emit(s, token)
+			err = w.line(s, token)
 		case w.markup && w.loose && len(p) > 0 && p[0].kind == byKey && w.matches(token.Key, &p[0]):
 			// The root element's name may be left out of a path.
 			err = w.walk(s, token, p[1:])
@@ -104,12 +106,12 @@ func (w *walker) filter(s Stream, token *Token, test *step, rest path) error {
 	if err := held.load(s, token); err != nil {
 		return err
 	}
-	found := selection{tree: w.shaped(&held), markup: w.markup}
-	if !found.holds(0, test) {
-		return nil
+	shaped, err := w.shaped(&held)
+	if found := (selection{tree: shaped, markup: w.markup}); err != nil || !found.holds(0, test) {
+		return err
 	}
 	again := held.Stream()
-	token, err := again.Next()
+	token, err = again.Next()
 	if err != nil {
 		return err
 	}
@@ -121,10 +123,65 @@ func (w *walker) arrive(s Stream, token *Token) error {
 	switch {
 	case token.Shape == List:
 		return each(s, func(item *Token) error { return w.emit(s, item) })
+	case w.descend && token.Shape == Object:
+		return w.container(s, token)
 	case token.Shape == Scalar && token.Value.Kind == table.KindNull && w.label == nil:
 		return nil
 	}
 	return w.emit(s, token)
+}
+
+// line emits a line of JSON Lines. A list of objects is as many records, unless the body has paths into it.
+func (w *walker) line(s Stream, token *Token) error {
+	if token.Shape != List || w.out.looksIntoLists() {
+		return w.emit(s, token)
+	}
+	head, err := w.peek(s, token, func(*Token) bool { return true })
+	if err != nil {
+		return err
+	}
+	s = &resumed{first: head.Stream(), rest: s}
+	if token, err = s.Next(); err != nil {
+		return err
+	}
+	if head.shape(1) == Object {
+		return w.arrive(s, token)
+	}
+	return w.emit(s, token)
+}
+
+// container emits the element that token opens, or its children if it is named as their plural.
+func (w *walker) container(s Stream, token *Token) error {
+	head, err := w.peek(s, token, func(t *Token) bool { return t.Shape != Scalar })
+	if err != nil {
+		return err
+	}
+	s = &resumed{first: head.Stream(), rest: s}
+	if token, err = s.Next(); err != nil {
+		return err
+	}
+	child := string(head.key(len(head.nodes) - 1))
+	if child == "" || !isPlural(string(head.key(0)), child) {
+		return w.emit(s, token)
+	}
+	return each(s, func(item *Token) error {
+		if string(item.Key) != child {
+			return skip(s, item)
+		}
+		return w.emit(s, item)
+	})
+}
+
+// peek holds a token and those after it, up to the first that is enough.
+func (w *walker) peek(s Stream, token *Token, enough func(*Token) bool) (*Tree, error) {
+	w.head.Reset()
+	err := w.head.Add(token)
+	for done := false; err == nil && !done; {
+		if token, err = s.Next(); err == nil {
+			done, err = enough(token), w.head.Add(token)
+		}
+	}
+	return &w.head, err
 }
 
 func (w *walker) emit(s Stream, token *Token) error {
@@ -132,15 +189,18 @@ func (w *walker) emit(s Stream, token *Token) error {
 	if err := w.record.load(s, token); err != nil {
 		return err
 	}
-	return w.out.add(w.shaped(&w.record), w.label)
+	record, err := w.shaped(&w.record)
+	if err != nil {
+		return err
+	}
+	return w.out.add(record, w.label)
 }
 
 // shaped folds an element, and leaves any other value as it is.
-func (w *walker) shaped(t *Tree) *Tree {
+func (w *walker) shaped(t *Tree) (*Tree, error) {
 	if !w.markup {
-		return t
+		return t, nil
 	}
 	w.folded.Reset()
-	w.folded.fold(t, 0, t.key(0))
-	return &w.folded
+	return &w.folded, w.folded.fold(t, 0, t.key(0))
 }

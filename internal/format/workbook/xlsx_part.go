@@ -20,8 +20,8 @@ import (
 
 // A part of an xlsx file may unpack to freeBytes, and beyond that to maxRatio times its packed size.
 const (
-	freeBytes = 64 << 20
-	maxRatio  = 200
+	freeBytes = 256 << 20
+	maxRatio  = 500
 )
 
 // archive holds the parts of an xlsx file by their lower-case names.

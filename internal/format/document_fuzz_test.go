@@ -1,0 +1,75 @@
+package format_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"example.com/flow/internal/table"
+)
+
+// docLoadsOrExplains holds any input to two things: an error names the file, and what loads is text that JSON can hold.
+func docLoadsOrExplains(t *testing.T, name, content, rows, body string) bool {
+	got, err := docLoad(name, []byte(content), "rows:"+rows, body)
+	if err != nil {
+		if !strings.Contains(err.Error(), name) && !strings.Contains(err.Error(), "Gofile") {
+			t.Fatalf("the error names no file: %v", err)
+		}
+		if strings.Contains(err.Error(), "runtime error") && name != "a.parquet" {
+			t.Fatal(err)
+		}
+		return false
+	}
+	for _, row := range got.rows {
+		for _, value := range row {
+			if value.Kind != table.KindBlob && !utf8.Valid(value.Data) {
+				t.Fatalf("%q is not UTF-8", value.Data)
+			}
+		}
+	}
+	return true
+}
+
+func FuzzJSON(f *testing.F) {
+	f.Add(`{"a":[{"b":{"c":[1,{"id":2,"n":"x"}]}},null,[1]],"z":1}`, "", "b/c/id=2/n")
+	f.Add(`{"x":{"a":[{"b":1}]}}`, "*/a/0", "*/-1")
+	f.Add("[\"a\"]\n[1]", "", "")
+	f.Fuzz(func(t *testing.T, content, rows, path string) {
+		body := ""
+		if path != "" && !strings.Contains(path, "\n") {
+			body = "*\np = " + path
+		}
+		docLoadsOrExplains(t, "a.jsonl", content, rows, body)
+		if docLoadsOrExplains(t, "a.json", content, rows, body) && utf8.ValidString(content) {
+			for decoder := json.NewDecoder(strings.NewReader(strings.TrimPrefix(content, "\ufeff"))); decoder.More(); {
+				if err := decoder.Decode(new(json.RawMessage)); err != nil {
+					t.Fatalf("loaded what is not JSON: %v", err)
+				}
+			}
+		}
+	})
+}
+
+func FuzzXML(f *testing.F) {
+	f.Add(`<r><ps><p a="1">x <b>y</b><b c="2"/></p><p/></ps></r>`, "", "b/c=2/@c")
+	f.Add(`<x:r><ps><p><q>1</q></p></ps></x:r>`, "ps", "*/0")
+	f.Fuzz(func(t *testing.T, content, rows, path string) {
+		docLoadsOrExplains(t, "a.xml", content, rows, "")
+		if !strings.Contains(path, "\n") {
+			docLoadsOrExplains(t, "a.xml", content, rows, "*\np = "+path)
+		}
+	})
+}
+
+func FuzzYAML(f *testing.F) {
+	f.Add("- &a {x: [1, !!binary aGk=]}\n- {<<: [*a], y: .nan}\n---\nz: 1")
+	f.Fuzz(func(t *testing.T, content string) { docLoadsOrExplains(t, "a.yaml", content, "", "") })
+}
+
+func FuzzParquet(f *testing.F) {
+	for _, name := range []string{"nested.parquet", "logical.parquet", "int96.parquet"} {
+		f.Add(docFixture(f, name))
+	}
+	f.Fuzz(func(t *testing.T, content string) { docLoadsOrExplains(t, "a.parquet", content, "", "") })
+}
