@@ -22,6 +22,7 @@ func (c *sqliteConn) compileProgram(ctx context.Context, statement Statement) (p
 	const (
 		opcode, p1, p2, p3 = 1, 2, 3, 4
 		mainFile, tempFile = "0", "1"
+		onlyAsking         = "-1"
 	)
 	p := program{roots: map[string]bool{}}
 	if tokens := c.Traits().Syntax.tokens(statement.SQL); len(tokens) > 0 && tokens[0].is("explain") {
@@ -36,7 +37,9 @@ func (c *sqliteConn) compileProgram(ctx context.Context, statement Statement) (p
 			}
 		case "Transaction":
 			p.writes = p.writes || instruction[p1] != tempFile && instruction[p2] != "0"
-		case "Vacuum", "JournalMode":
+		case "JournalMode":
+			p.writes = p.writes || instruction[p3] != onlyAsking
+		case "Vacuum":
 			p.writes = true
 		}
 	}

@@ -104,6 +104,7 @@ func (r *run) readWith(ctx context.Context, sources []format.Source, base databa
 	}
 	options.Say, options.Warn, options.Progress, options.Reject = r.Say, r.Warn, r.Report, r.reject
 	options.Settled = func(conventions table.Conventions) { r.conventions = conventions }
+	options.Lacking = func(columns []string) { r.lacking = columns }
 	rows, err := format.Read(ctx, sources, options)
 	if err != nil {
 		return nil, err
