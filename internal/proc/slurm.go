@@ -35,6 +35,10 @@ func (s *slurm) Run(ctx context.Context, command Command) error {
 	if err != nil {
 		return err
 	}
+	return s.run(ctx, job)
+}
+
+func (s *slurm) run(ctx context.Context, job *slurmJob) error {
 	if err := s.submit(ctx, job); err != nil {
 		// sbatch may fail, or be interrupted, after the controller has taken the job.
 		stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 )
@@ -17,7 +16,8 @@ type download struct {
 	// size is -1 if the server did not say.
 	size, offset int64
 	// resume is nil if the server cannot.
-	resume  func(offset int64) (io.ReadCloser, error)
+	resume func(offset int64) (io.ReadCloser, error)
+	// resumes counts those since the last that brought any bytes.
 	resumes int
 	err     error
 }
@@ -25,7 +25,9 @@ type download struct {
 func (d *download) Read(p []byte) (int, error) {
 	for d.err == nil {
 		n, err := d.body.Read(p)
-		d.offset += int64(n)
+		if d.offset += int64(n); n > 0 {
+			d.resumes = 0
+		}
 		switch {
 		case err == nil:
 			return n, nil
@@ -45,10 +47,7 @@ func (d *download) reconnect(cause error) error {
 	if err := d.ctx.Err(); err != nil {
 		return err
 	}
-	// Decoders take the EOF errors for the end of their input, so neither is passed on.
-	if errors.Is(cause, io.EOF) || errors.Is(cause, io.ErrUnexpectedEOF) {
-		cause = errors.New("the connection was closed")
-	}
+	cause = inWords(cause)
 	if d.resumes++; d.resume != nil && d.resumes < tries && d.offset < d.size {
 		body, err := d.resume(d.offset)
 		if err == nil {

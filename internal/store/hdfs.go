@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"regexp"
 	"slices"
@@ -213,18 +212,13 @@ func (w *hdfsWriter) put() error {
 	if _, err := w.spool.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	_, err = w.hdfs.run(w.ctx, w.spool, "put", "-f", "-", asURI(target))
+	_, err = w.hdfs.run(w.ctx, w.spool, "put", "-f", "-", literal(target))
 	return err
-}
-
-func asURI(location string) string {
-	server, path := splitHDFS(location)
-	return (&url.URL{Scheme: "hdfs", Host: server, Path: path}).String()
 }
 
 func (h hdfs) makeParent(ctx context.Context, location string) error {
 	server, path := splitHDFS(location)
-	_, err := h.run(ctx, nil, "mkdir", "-p", joinHDFS(server, path[:max(strings.LastIndex(path, "/"), 0)]))
+	_, err := h.run(ctx, nil, "mkdir", "-p", literal(joinHDFS(server, path[:max(strings.LastIndex(path, "/"), 0)])))
 	return err
 }
 
@@ -245,7 +239,7 @@ func (h hdfs) Move(ctx context.Context, from, to string) error {
 
 func (h hdfs) move(ctx context.Context, from, to string) error {
 	rename := func(from, to string) error {
-		_, err := h.run(context.WithoutCancel(ctx), nil, "mv", literal(from), to)
+		_, err := h.run(context.WithoutCancel(ctx), nil, "mv", literal(from), literal(to))
 		return err
 	}
 	aside := to[:strings.LastIndex(to, "/")+1] + PartialPrefix + rand.Text()

@@ -118,9 +118,11 @@ func (w web) Open(ctx context.Context, path string) (io.ReadCloser, int64, error
 	if response.Header.Get("Content-Encoding") != "gzip" || strings.HasSuffix(strings.ToLower(file.name), "gz") {
 		return file, body.size, nil
 	}
-	if file.Reader, err = gzip.NewReader(body); err != nil {
-		return nil, 0, errors.Join(fmt.Errorf("%s: %w", Shown(path), err), body.Close())
+	plain, err := gzip.NewReader(body)
+	if err != nil {
+		return nil, 0, errors.Join(fmt.Errorf("%s: %w", Shown(path), inWords(err)), body.Close())
 	}
+	file.Reader = &download{ctx: ctx, where: Shown(path), body: plain, size: -1}
 	return file, -1, nil
 }
 
@@ -144,7 +146,7 @@ func (w web) rest(ctx context.Context, path, tag string, offset int64) (io.ReadC
 
 // ask returns an answer that holds the file. It backs off while the server is busy or failing.
 func (w web) ask(ctx context.Context, method, path string, header http.Header) (*http.Response, error) {
-	address, isSheet := sheetExport(path)
+	address, _ := sheetExport(path)
 	request, err := http.NewRequestWithContext(ctx, method, address, nil)
 	if err != nil {
 		return nil, errors.New("this is not a valid URL: write a % in it as %25, and punctuation in a password in the same way")
@@ -166,7 +168,7 @@ func (w web) ask(ctx context.Context, method, path string, header http.Header) (
 				return nil, fmt.Errorf("the server closed the connection without an answer, %d times", tries)
 			}
 		} else {
-			refusal := refusalIn(response, isSheet)
+			refusal := refusalIn(response, inSheets(request.URL))
 			if refusal == nil {
 				return response, nil
 			}
@@ -239,8 +241,11 @@ func Shown(path string) string {
 	}
 	address, err := url.Parse(path)
 	if err != nil {
-		before, _, _ := strings.Cut(path[strings.LastIndex(path, "@")+1:], "?")
-		return before
+		before, _, _ := strings.Cut(path, "?")
+		if _, err := url.Parse(Scheme(path) + "://" + strings.SplitN(before+"///", "/", 4)[2]); err != nil && !strings.Contains(before, "@") {
+			return Scheme(path) + "://..." // The ? may be part of a password.
+		}
+		return before[strings.LastIndex(before, "@")+1:]
 	}
 	shown := address.Scheme + "://" + address.Host + address.EscapedPath()
 	if address.RawQuery != "" {

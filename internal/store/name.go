@@ -86,11 +86,15 @@ func extensionFor(mediaType string) string {
 	return ""
 }
 
+func inSheets(address *url.URL) bool {
+	return strings.EqualFold(address.Host, "docs.google.com") && strings.HasPrefix(address.Path, "/spreadsheets/")
+}
+
 // sheetExport turns the link that Google Sheets shares or publishes into that of the tab as CSV.
 // Any other URL, and one that already asks for an export, comes back as it is.
 func sheetExport(location string) (export string, isSheet bool) {
 	address, err := url.Parse(location)
-	if err != nil || !strings.EqualFold(address.Host, "docs.google.com") || !strings.HasPrefix(address.Path, "/spreadsheets/") {
+	if err != nil || !inSheets(address) {
 		return location, false
 	}
 	_, rest, found := strings.Cut(address.Path, "/d/")

@@ -136,6 +136,14 @@ func withoutURL(err error) error {
 	return err
 }
 
+// inWords replaces the EOF errors, which a decoder would take for the end of its input.
+func inWords(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the connection was closed")
+	}
+	return err
+}
+
 func sleep(ctx context.Context, pause time.Duration) error {
 	select {
 	case <-ctx.Done():

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"iter"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -36,13 +37,30 @@ func newS3(config Config, network *network) *s3 {
 		}
 		core, err := minio.NewCore(settings.endpoint.Host, &minio.Options{
 			Creds: settings.keys, Secure: settings.endpoint.Scheme == "https", Region: settings.region,
-			Transport: network, MaxRetries: tries,
+			Transport: s3Transport{network}, MaxRetries: tries,
 		})
 		if err != nil {
 			return nil, fmt.Errorf("the S3 endpoint %s: %w", settings.endpoint.Host, err)
 		}
 		return &s3Server{*core, settings}, nil
 	})}
+}
+
+// s3Transport refuses a web page in the place of an answer, which the library would read as a missing key or an empty listing.
+type s3Transport struct{ http.RoundTripper }
+
+func (t s3Transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.RoundTripper.RoundTrip(request)
+	if err != nil || request.Method == http.MethodHead {
+		return response, err
+	}
+	kind := response.Header.Get("Content-Type")
+	isListing := response.StatusCode == http.StatusOK && request.URL.Query().Has("list-type")
+	if isListing && strings.Contains(kind, "html") || response.StatusCode == http.StatusNotFound && !strings.Contains(kind, "/xml") {
+		_ = response.Body.Close()
+		return nil, fmt.Errorf("the answer was a web page (%s): is it an S3 server?", response.Status)
+	}
+	return response, nil
 }
 
 // object is a key, or a folder of keys, on a server.
@@ -56,6 +74,10 @@ func (s *s3) locate(path string) (object, error) {
 	bucket, key, _ := strings.Cut(strings.Trim(path[len("s3:"):], "/"), "/")
 	if bucket == "" {
 		return object{}, fmt.Errorf("%s names no bucket: write s3://bucket/key", path)
+	}
+	// Their listings are not sorted, and Stat would take keys for missing.
+	if strings.HasSuffix(bucket, "--x-s3") {
+		return object{}, fmt.Errorf("%s is in a directory bucket (S3 Express), which flow cannot use: choose a general purpose one", path)
 	}
 	server, err := s.connect()
 	if err != nil {
@@ -85,7 +107,7 @@ func (o object) explain(err error) error {
 	}
 	var answer minio.ErrorResponse
 	if !errors.As(err, &answer) {
-		return fmt.Errorf("%s: %w", o.where(), withoutURL(err))
+		return fmt.Errorf("%s: %w", o.where(), inWords(withoutURL(err)))
 	}
 	cause := strings.TrimSuffix(answer.Error(), ".")
 	switch answer.Code {

@@ -65,7 +65,7 @@ func findKeys(config Config, profile awsProfile, region string) (keys *credentia
 	case config.AWSCredentials != "":
 		file, err := readINI(config.AWSCredentials)
 		if err != nil {
-			return nil, "", fmt.Errorf("--aws-credentials: %w", err)
+			return nil, "", errors.New("--aws-credentials: " + err.Error()) // Not wrapped: it is not the object that is missing.
 		}
 		inFile := func(name string) string {
 			return cmp.Or(file.Section("").Key(name).Value(), file.Section("default").Key(name).Value())

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -44,43 +45,61 @@ func (s *s3) Stat(ctx context.Context, paths []string) ([]Info, error) {
 	return infos, nil
 }
 
-// sweep lists the bucket from each unanswered key onwards, for as long as a page answers
-// more keys than asking for them side by side would. It returns the keys that are left.
-func (s *s3) sweep(ctx context.Context, bucket object, keys []string, all tallies) ([]string, error) {
-	worthwhile := min(requestsAtOnce, s.pageSize/2)
-	reached := ""
-	for len(keys) > worthwhile {
-		options := minio.ListObjectsOptions{Prefix: sharedStart(keys[0], keys[len(keys)-1]), Recursive: true, MaxKeys: s.pageSize}
-		_, last := utf8.DecodeLastRuneInString(keys[0])
-		if after := max(reached, keys[0][:len(keys[0])-last]); after >= options.Prefix {
-			options.StartAfter = after
+// sweep answers for sorted keys from listings that span them, and returns the keys that are better asked for one by one.
+// When a listing runs into other objects, its keys are split in two, which narrows the next listings.
+func (s *s3) sweep(ctx context.Context, bucket object, keys []string, all tallies) (left []string, err error) {
+	wasted := 0
+	for groups := [][]string{keys}; len(groups) > 0; groups = groups[1:] {
+		// A page takes about as long as four rounds of single requests.
+		if keys = groups[0]; len(keys) <= s.worthAPage()*(1+4*wasted) {
+			left = append(left, keys...)
+			continue
 		}
-		count := 0
-		for entry, err := range bucket.list(ctx, options) {
-			if s3Code(err) == minio.AccessDenied {
-				return keys, nil // A policy may allow narrower listings.
-			} else if err != nil {
-				return nil, bucket.at(keys[0]).explain(err)
-			}
-			all.add(entry.Key, objectInfo(entry))
-			reached = entry.Key
-			if count++; count == s.pageSize {
-				break
-			}
-		}
-		if count < s.pageSize {
-			return nil, nil
-		}
-		before := len(keys)
-		keys = slices.DeleteFunc(keys, func(key string) bool {
-			// "0" is the character after "/", so the key's folder lies wholly behind.
-			return all[key].file.Size > 0 || key != "" && reached >= key+"0"
-		})
-		if before-len(keys) < worthwhile {
-			break
+		rest, err := s.listAcross(ctx, bucket, keys, all)
+		switch {
+		case s3Code(err) == minio.AccessDenied: // A policy may allow narrower listings.
+			left = append(left, keys...)
+		case err != nil:
+			return nil, bucket.at(keys[0]).explain(err)
+		case len(rest) > 0:
+			groups = append(groups, rest[:len(rest)/2], rest[len(rest)/2:])
+			wasted++
 		}
 	}
-	return keys, nil
+	return left, nil
+}
+
+// worthAPage is how many keys a page of a listing has to answer.
+func (s *s3) worthAPage() int { return min(requestsAtOnce, s.pageSize/2) }
+
+// listAcross reads one listing for as long as its pages answer enough keys, and returns the others.
+func (s *s3) listAcross(ctx context.Context, bucket object, keys []string, all tallies) (rest []string, err error) {
+	options := minio.ListObjectsOptions{Prefix: sharedStart(keys[0], keys[len(keys)-1]), Recursive: true, MaxKeys: s.pageSize}
+	// MinIO leaves out keys when a listing starts inside a subfolder of its prefix.
+	name, _, _ := strings.Cut(keys[0][len(options.Prefix):], "/")
+	if _, last := utf8.DecodeLastRuneInString(name); last < len(name) {
+		options.StartAfter = options.Prefix + name[:len(name)-last]
+	}
+	seen, count := newTallies(keys), 0
+	maps.Copy(all, seen)
+	rest = slices.Clone(keys)
+	for entry, err := range bucket.list(ctx, options) {
+		if err != nil {
+			return nil, err
+		}
+		seen.add(entry.Key, objectInfo(entry))
+		if count++; count%s.pageSize == 0 {
+			before := len(rest)
+			rest = slices.DeleteFunc(rest, func(key string) bool {
+				// "0" is the character after "/", so the key's folder lies wholly behind.
+				return seen[key].file.Size > 0 || key != "" && entry.Key >= key+"0"
+			})
+			if len(rest) == 0 || before-len(rest) < s.worthAPage() {
+				return rest, nil
+			}
+		}
+	}
+	return nil, nil
 }
 
 func sharedStart(a, b string) string {
