@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/flow/internal/report/outline"
+	"example.com/flow/internal/table"
 )
 
 const (
@@ -22,7 +23,8 @@ const (
 func (r *Report) Markdown(w io.Writer, dir string) error {
 	m := &markdown{Report: r, dir: dir}
 	m.block("# %s", markdownText(r.Title))
-	m.block("%s has %s and %s. `flow --report` wrote this page.", code(r.File), counted(len(r.Steps), "step"), counted(len(r.Artifacts), "artifact"))
+	m.block("%s has %s and %s. `flow --report` wrote this page.", code(r.File),
+		table.Count(int64(len(r.Steps)), "step"), table.Count(int64(len(r.Artifacts)), "artifact"))
 	if chart := r.diagram.Mermaid(false); len(r.diagram.Edges) <= mermaidEdges && len(chart) <= mermaidBytes {
 		m.fenced("mermaid", chart)
 	} else {

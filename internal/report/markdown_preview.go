@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"example.com/flow/internal/report/preview"
 	"example.com/flow/internal/table"
 )
@@ -48,13 +46,13 @@ func (m *markdown) lines(title string, p *preview.Preview) {
 }
 
 func (m *markdown) profile(p *preview.Preview, change *preview.Change) {
-	summary := "Over " + counted(p.Profile.Rows, "row")
+	summary := "Over " + table.Count(p.Profile.Rows, "row")
 	if p.Rows != nil {
-		summary = counted(*p.Rows, "row")
+		summary = table.Count(*p.Rows, "row")
 	}
-	summary += ", " + counted(p.Columns, "column") + "."
+	summary += ", " + table.Count(int64(p.Columns), "column") + "."
 	if p.Profile.Sampled {
-		summary += " Sampled: the figures are those of the first " + counted(p.Profile.Rows, "row") + "."
+		summary += " Sampled: the figures are those of the first " + table.Count(p.Profile.Rows, "row") + "."
 	}
 	if change != nil && change.Differs {
 		summary += " Since the version before: " + changeText(change) + "."
@@ -64,7 +62,7 @@ func (m *markdown) profile(p *preview.Preview, change *preview.Change) {
 	names, numeric := make([]string, len(p.Profile.Columns)), make([]bool, len(p.Profile.Columns))
 	for c, column := range p.Profile.Columns {
 		names[c], numeric[c] = column.Name, column.Type == table.Integer.String() || column.Type == table.Real.String()
-		columns = append(columns, []string{column.Name, column.Type, humanize.Comma(column.Empty), sparkline(column.Histogram), valuesText(column)})
+		columns = append(columns, []string{column.Name, column.Type, table.Number(column.Empty), sparkline(column.Histogram), valuesText(column)})
 	}
 	m.table([]string{"column", "type", "empty", "spread", "values"}, []bool{false, false, true, false, false}, columns)
 	m.table(names, numeric, p.Profile.Head)
@@ -116,7 +114,7 @@ func valuesText(column table.ColumnProfile) string {
 	case column.Distinct == 0:
 		return column.Min
 	}
-	text := humanize.Comma(int64(column.Distinct)) + " distinct"
+	text := table.Number(int64(column.Distinct)) + " distinct"
 	if column.MoreDistinct {
 		return "over " + text
 	}
@@ -130,7 +128,7 @@ func valuesText(column table.ColumnProfile) string {
 func changeText(change *preview.Change) string {
 	var parts []string
 	if change.Rows != nil && change.RowsBefore != nil && *change.Rows != *change.RowsBefore {
-		parts = append(parts, humanize.Comma(*change.RowsBefore)+" → "+counted(*change.Rows, "row"))
+		parts = append(parts, table.Number(*change.RowsBefore)+" → "+table.Count(*change.Rows, "row"))
 	}
 	for _, name := range change.Added {
 		parts = append(parts, code(name)+" is new")
@@ -142,11 +140,4 @@ func changeText(change *preview.Change) string {
 		parts = append(parts, fmt.Sprintf("%s went from %s to %s", code(column.Name), column.From, column.To))
 	}
 	return strings.Join(parts, ", ")
-}
-
-func counted[N int | int64](count N, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(int64(count)) + " " + noun
 }

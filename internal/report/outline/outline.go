@@ -84,6 +84,8 @@ type Artifact struct {
 	Absent, Optional bool
 	// Changed is when it was last written, if that is known.
 	Changed time.Time
+	// Reading has the options, as key and value, of a step that loads it.
+	Reading [][2]string
 	// Producer and Users are set by Link.
 	Producer int
 	Users    []int

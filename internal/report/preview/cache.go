@@ -31,7 +31,7 @@ type cacheFile struct {
 }
 
 type cacheEntry struct {
-	Version string `json:"version"`
+	Stamp string `json:"stamp"`
 	finding
 }
 
@@ -48,18 +48,21 @@ func openCache(w *workspace.Workspace) *cache {
 	return c
 }
 
+// stamp changes with the artifact, and with how it is read.
+func (s *subject) stamp() string { return storedKey(fmt.Sprint(s.version, s.Reading)) }
+
 func (c *cache) get(s *subject) (finding, bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	entry := c.stored.Entries[s.key]
-	return entry.finding, entry.Preview != nil && entry.Version == s.version && !s.Absent
+	return entry.finding, entry.Preview != nil && entry.Stamp == s.stamp() && !s.Absent
 }
 
 func (c *cache) put(s *subject, found finding) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if s.version != "" {
-		c.stored.Entries[s.key], c.changed = cacheEntry{s.version, found}, true
+		c.stored.Entries[s.key], c.changed = cacheEntry{s.stamp(), found}, true
 	}
 }
 

@@ -105,7 +105,11 @@ func (l *looker) profileFile(ctx context.Context, s *subject) (finding, error) {
 		source.Size = int64(len(start))
 		source.Open = func(context.Context) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(start)), nil }
 	}
-	rows, err := format.Read(ctx, []format.Source{source}, format.ReadOptions{})
+	options, err := s.readOptions()
+	if err != nil {
+		return finding{}, err
+	}
+	rows, err := format.Read(ctx, []format.Source{source}, options)
 	if err != nil {
 		return finding{}, err
 	}
@@ -118,6 +122,17 @@ func (l *looker) profileFile(ctx context.Context, s *subject) (finding, error) {
 		return tableFinding(profile, nil), nil
 	}
 	return tableFinding(profile, &profile.Rows), nil
+}
+
+// readOptions are those that say how the file is written. The ones that would add or drop data are left out.
+func (s *subject) readOptions() (format.ReadOptions, error) {
+	var options []format.Option
+	for _, option := range s.Reading {
+		if key, value := option[0], option[1]; key != "source" && key != "bad" && (key != "format" || !strings.EqualFold(value, "blob")) {
+			options = append(options, format.Option{Key: key, Value: value})
+		}
+	}
+	return format.ParseReadOptions(options, "", "", 0)
 }
 
 // wholeRecords cuts text after its last line. If quoted, that is the last one outside quotes.
