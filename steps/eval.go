@@ -11,7 +11,7 @@ import (
 // evalKind runs the body's first line in the shell, with the other lines in $CODE.
 type evalKind struct{ w *workspace.Workspace }
 
-func (evalKind) Spec() Spec { return Spec{Name: "eval", NeedsBody: true, Process: true} }
+func (evalKind) Spec() Spec { return bodySpec("eval") }
 
 func (k evalKind) Run(ctx context.Context, job *Job) error {
 	first, code, _ := strings.Cut(job.Body, "\n")

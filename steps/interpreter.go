@@ -14,7 +14,7 @@ type interpreterKind struct {
 	flags    []string
 }
 
-func (k interpreterKind) Spec() Spec { return Spec{Name: k.name, NeedsBody: true, Process: true} }
+func (k interpreterKind) Spec() Spec { return bodySpec(k.name) }
 
 func (k interpreterKind) Run(ctx context.Context, job *Job) error {
 	program, err := findProgram(job, k.programs...)

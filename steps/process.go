@@ -19,14 +19,25 @@ import (
 	"example.com/flow/internal/workspace"
 )
 
+// noStdin is Drake's switch that keeps a step from reading standard input.
+const noStdin = "no-stdin"
+
+// bodySpec describes a kind that hands its body to a program.
+func bodySpec(name string) Spec {
+	return Spec{Name: name, Options: []string{noStdin}, NeedsBody: true, Process: true}
+}
+
 // command describes args as the job's process. The executor has vetted the options read here.
 func command(w *workspace.Workspace, job *Job, args ...string) proc.Command {
 	c := proc.Command{
-		Name: job.Pos.String(), Args: args, Env: append(slices.Clip(job.Env), "PWD="+job.Dir), Dir: job.Dir,
+		Name: job.Pos.String(), Args: args, Env: job.Env, Dir: job.Dir,
 		Stdin: job.Stdin, Stdout: job.Stdout, Stderr: job.Stderr, Say: job.Say,
 		KeepBackground: !dialect.Of(w.Strict).EndsBackground,
 		Memory:         job.Options.Text("memory"),
 		Partition:      job.Options.Text("partition"),
+	}
+	if job.Options.Bool(noStdin, false) {
+		c.Stdin = nil
 	}
 	c.CPUs, _ = strconv.Atoi(job.Options.Text("cpus"))
 	c.Timeout, _ = time.ParseDuration(job.Options.Text("timeout"))

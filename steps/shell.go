@@ -16,7 +16,7 @@ import (
 // shellKind is the default kind.
 type shellKind struct{ w *workspace.Workspace }
 
-func (shellKind) Spec() Spec { return Spec{Name: "shell", NeedsBody: true, Process: true} }
+func (shellKind) Spec() Spec { return bodySpec("shell") }
 
 func (k shellKind) Run(ctx context.Context, job *Job) error {
 	strict := dialect.Of(k.w.Strict).StrictShell
