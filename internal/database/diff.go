@@ -53,7 +53,9 @@ func (c comparison) present() (change, from string) {
 // tally counts the changes among the new rows.
 func (c comparison) tally(ctx context.Context) (changes Changes, err error) {
 	change, from := c.present()
-	found, err := c.collect(ctx, Statement{SQL: "SELECT kind, count(*) FROM (SELECT " + change + " AS kind FROM " + from + ") AS q GROUP BY kind"})
+	// The limit keeps SQLite from carrying every compared column into the grouping.
+	kinds := fmt.Sprintf("SELECT %s AS kind FROM %s LIMIT %d", change, from, int64(1)<<60)
+	found, err := c.collect(ctx, Statement{SQL: "SELECT kind, count(*) FROM (" + kinds + ") AS q GROUP BY kind"})
 	counts := map[string]*int64{"new": &changes.New, "updated": &changes.Updated, "unchanged": &changes.Unchanged}
 	for _, row := range found.rows {
 		if *counts[row[0]], err = strconv.ParseInt(row[1], 10, 64); err != nil {

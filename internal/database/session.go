@@ -134,17 +134,22 @@ func namesOf(columns []table.Column) []string {
 	return names
 }
 
+// ShapeError is columns that no table of the engine can have.
+type ShapeError struct{ Cause, Fix string }
+
+func (e *ShapeError) Error() string { return e.Cause + "\n  fix: " + e.Fix }
+
 // fits refuses columns that the engine cannot hold, or whose names it would cut short.
 func (s *Session) fits(columns []table.Column) error {
 	if most := s.traits.MaxColumns; most > 0 && len(columns) > most {
-		return fmt.Errorf("the rows have %d columns, and a table in %s holds at most %d\n  fix: list the columns that you need under the step", len(columns), s.traits.Name, most)
+		return &ShapeError{fmt.Sprintf("there are %d columns, and a table in %s holds at most %d", len(columns), s.traits.Name, most), "list the columns that you need under a [load] step"}
 	}
 	if len(columns) == 0 {
-		return errors.New("the rows have no columns, and a table needs one")
+		return &ShapeError{"there are no columns, and a table needs one", "list the columns under a [load] step"}
 	}
 	for _, column := range columns {
 		if most := s.traits.MaxName; most > 0 && len(column.Name) > most {
-			return fmt.Errorf("the column name %s is longer than the %d bytes that %s allows\n  fix: give it a shorter name under the step", column.Name, most, s.traits.Name)
+			return &ShapeError{fmt.Sprintf("the column name %s is longer than the %d bytes that %s allows", column.Name, most, s.traits.Name), "give it a shorter name under a [load] step"}
 		}
 	}
 	return nil

@@ -123,14 +123,15 @@ func (p *plan) distinct(tables []sqlTable) error {
 	return nil
 }
 
+func (p *plan) spelledAll(refs []Ref) string {
+	var names []string
+	for _, g := range groups(refs) {
+		names = append(names, p.spelled(g))
+	}
+	return strings.Join(names, ", ")
+}
+
 // lineWith is the start of the step's line with one more input.
 func (p *plan) lineWith(input string) string {
-	var outputs, inputs []string
-	for _, output := range p.Outputs {
-		outputs = append(outputs, p.spelled(group{output}))
-	}
-	for _, g := range groups(p.Inputs) {
-		inputs = append(inputs, p.spelled(g))
-	}
-	return strings.TrimSpace(strings.Join(outputs, ", ") + " <- " + strings.Join(append(inputs, input), ", "))
+	return strings.TrimSpace(p.spelledAll(p.Outputs) + " <- " + p.spelledAll(slices.Concat(p.Inputs, []Ref{{Name: input}})))
 }

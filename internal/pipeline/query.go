@@ -180,6 +180,9 @@ func (r *run) bring(ctx context.Context, session *database.Session, inputs []Ref
 		if err == nil {
 			err = hold(t.name, feed)
 		}
+		if _, ok := errors.AsType[*database.ShapeError](err); ok {
+			err = fmt.Errorf("%s: %w", r.spelled(t.group), err)
+		}
 		if err != nil {
 			return nil, err
 		}

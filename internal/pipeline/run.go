@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -140,6 +141,9 @@ func Run(ctx context.Context, w *workspace.Workspace, job Job) error {
 	r.close()
 	if breach, ok := errors.AsType[*database.BreachError](err); ok {
 		err = r.explainBreach(ctx, breach, err)
+	}
+	if _, ok := errors.AsType[*database.ShapeError](err); ok && !r.queries() {
+		err = fmt.Errorf("%s: %w", r.spelledAll(r.data), err)
 	}
 	return errors.Join(err, r.keepRejects(err == nil))
 }

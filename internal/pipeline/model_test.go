@@ -1,0 +1,144 @@
+//go:build cgo
+
+package pipeline
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "25", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
+
+// keyed is a table of id and word, where "" is NULL.
+type keyed map[int]string
+
+func drawKeyed(t *rapid.T) keyed {
+	return rapid.MapOfN(rapid.IntRange(1, 9), rapid.SampledFrom([]string{"", "a", "A", "b", "it's"}), 0, 5).Draw(t, "rows")
+}
+
+func (k keyed) lines(suffix func(id int) string) (lines []string) {
+	for _, id := range slices.Sorted(maps.Keys(k)) {
+		line := fmt.Sprint(id, ",", k[id])
+		if suffix != nil {
+			line += "," + suffix(id)
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func csvOf(header string, lines []string) string {
+	return strings.Join(append([]string{header}, lines...), "\n") + "\n"
+}
+
+func change(old, new keyed) func(id int) string {
+	return func(id int) string {
+		before, was := old[id]
+		after, is := new[id]
+		switch {
+		case !was:
+			return "new"
+		case !is:
+			return "deleted"
+		case before != after:
+			return "updated"
+		}
+		return "unchanged"
+	}
+}
+
+const keyedColumns = "id integer\nword text"
+
+func TestAppendHoldsTheLastGoodVersionOfEachInput(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		p := newProject(r, t.TempDir())
+		taken := map[string]keyed{}
+		for range rapid.IntRange(1, 5).Draw(r, "runs") {
+			name, rows := rapid.SampledFrom([]string{"a.csv", "b.csv", "c.csv"}).Draw(r, "file"), drawKeyed(r)
+			p.write(name, csvOf("id,word", rows.lines(nil)))
+			next := maps.Clone(taken)
+			next[name] = rows
+			all, count := keyed{}, 0
+			for _, rows := range next {
+				maps.Copy(all, rows)
+				count += len(rows)
+			}
+			before := p.state("t").Version
+			err := p.try(Load, "db:t <- "+name, keyedColumns, "mode:append", "key:id")
+			if count > len(all) {
+				p.wantError(err, "key:id fails", name+":")
+				if p.state("t").Version != before {
+					r.Fatalf("a breach changed the version")
+				}
+			} else {
+				p.must(err)
+				taken = next
+			}
+			clear(all)
+			for _, rows := range taken {
+				maps.Copy(all, rows)
+			}
+			p.want("SELECT * FROM t ORDER BY id", strings.Join(all.lines(nil), " "))
+		}
+	})
+}
+
+func TestUpsertIsAMapUpdate(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		p := newProject(r, t.TempDir())
+		model := keyed{}
+		for range rapid.IntRange(1, 4).Draw(r, "runs") {
+			first, second := drawKeyed(r), drawKeyed(r)
+			p.write("a.csv", csvOf("id,word", first.lines(nil)))
+			p.write("b.csv", csvOf("id,word", second.lines(nil)))
+			maps.Copy(first, second)
+			before, old := p.state("t"), maps.Clone(model)
+			p.run(Load, "db:t changes.csv <- a.csv b.csv", keyedColumns, "mode:upsert", "key:id")
+			want := csvOf("id,word,change", first.lines(change(model, first)))
+			if got := p.read("changes.csv"); got != want {
+				r.Fatalf("the changes are %q, want %q", got, want)
+			}
+			p.wantSaid(fmt.Sprintf("%d new, %d updated, %d unchanged", strings.Count(want, "new"), strings.Count(want, "updated"), strings.Count(want, "unchanged")))
+			maps.Copy(model, first)
+			p.want("SELECT * FROM t ORDER BY id", strings.Join(model.lines(nil), " "))
+			if same := p.state("t").Version == before.Version; same != (before.Exists && maps.Equal(old, model)) {
+				r.Fatalf("from %v to %v, keeping the version is %v", old, model, same)
+			}
+		}
+	})
+}
+
+func TestDiffOfFilesAndOfTablesAgreeWithMaps(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		p := newProject(r, t.TempDir())
+		old, new := drawKeyed(r), drawKeyed(r)
+		p.write("old.csv", csvOf("id,word", old.lines(nil)))
+		p.write("new.csv", csvOf("id,word", new.lines(nil)))
+		p.run(Load, "db:old <- old.csv", keyedColumns)
+		p.run(Load, "db:new <- new.csv", keyedColumns)
+		both := maps.Clone(old)
+		maps.Copy(both, new)
+		want := csvOf("id,word,change", both.lines(change(old, new)))
+		for _, inputs := range []string{"old.csv new.csv", "db:old db:new", "db:old new.csv"} {
+			p.run(Diff, "out.csv <- "+inputs, "", "key:id")
+			if got := p.read("out.csv"); got != want {
+				r.Fatalf("%s: got %q, want %q", inputs, got, want)
+			}
+			p.wantSaid(fmt.Sprintf("%d deleted", strings.Count(want, "deleted")))
+		}
+	})
+}
