@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"example.com/flow/internal/table"
 )
 
 func tryDate(args []any) (any, error) {
@@ -27,7 +29,13 @@ func tryTimestamp(args []any) (any, error) {
 
 // tryMoment gives an ISO date or timestamp, or "" for what is neither.
 func tryMoment(args []any) (string, error) {
-	return parseByFormat(strings.TrimSpace(asText(args[0])), optionalText(args, 1, "%Y-%m-%d"))
+	text, how := strings.TrimSpace(asText(args[0])), optionalText(args, 1, "")
+	switch how {
+	case "", "dmy", "mdy", "epoch":
+		iso, _ := table.ParseDate(text, table.DateOrder(how))
+		return iso, nil
+	}
+	return parseByFormat(text, how)
 }
 
 // parseByFormat reads text by a strptime format. Go's layouts cannot quote a literal such as
@@ -57,13 +65,13 @@ func parseByFormat(text, format string) (string, error) {
 				layouts, values = append(layouts, layout), append(values, value)
 			}
 			if code == "%z" {
-				output += "-07:00"
+				output += "Z07:00"
 			}
 			text = rest
 		}
 	}
 	if !strings.Contains(format, "%Y") && !strings.Contains(format, "%y") {
-		return "", fmt.Errorf("the format %q has no year (%%Y or %%y)", format)
+		return "", fmt.Errorf("the format %q has no year (%%Y or %%y), and is not dmy, mdy or epoch", format)
 	}
 	moment, err := time.Parse(strings.Join(layouts, "|"), strings.Join(values, "|"))
 	if err != nil || !fits || text != "" {
