@@ -3,7 +3,6 @@ package database
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -79,7 +78,7 @@ func (i duckdbIndex) create(on string) string {
 	if i.unique {
 		command = "CREATE UNIQUE INDEX"
 	}
-	return command + " _flow_index_" + strings.ToLower(rand.Text()) + " ON " + on + " " + i.columns + ";"
+	return command + " _flow_index_" + randomWord() + " ON " + on + " " + i.columns + ";"
 }
 
 func duckdbType(kind table.Type) string {
@@ -150,7 +149,7 @@ func (c *duckdbConn) CreateAs(ctx context.Context, name Name, query Statement) e
 
 func (c *duckdbConn) Index(ctx context.Context, name Name, columns []string, unique bool) error {
 	index := duckdbIndex{unique, "(" + joinEach(columns, c.Quote) + ")"}
-	if strings.HasPrefix(name.Table, "_flow_") {
+	if strings.HasPrefix(name.Table, ownPrefix) && name.Schema != duckdbTempSchema {
 		c.laterIndexes[name] = append(c.laterIndexes[name], index)
 		return nil
 	}

@@ -2,7 +2,6 @@ package database
 
 import (
 	"context"
-	"crypto/rand"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -81,7 +80,7 @@ time_zone = '+00:00', autocommit = 1, sql_select_limit = 18446744073709551615, s
 group_concat_max_len = 1073741824, div_precision_increment = 30, net_write_timeout = 3600`
 
 func (e mysqlEngine) Connect(ctx context.Context, place Place, access Access) (Conn, error) {
-	c := &mysqlConn{mysqlEngine: e, place: place, readOnly: access == Read, token: strings.ToLower(rand.Text()[:12])}
+	c := &mysqlConn{mysqlEngine: e, place: place, readOnly: access == Read}
 	if err := c.dial(ctx); err != nil {
 		return nil, err
 	}
@@ -105,17 +104,17 @@ type mysqlConn struct {
 	log      *mysqlLog
 	place    Place
 	readOnly bool
+	// cancelled says that a call was given up while the server may still be at work on it.
+	cancelled bool
 
 	// These are what the server says of itself and of the session.
-	id, client, database, collation string
+	id, server, database, collation string
 	isMariaDB, foldsNames           bool
 	maxStatement                    int
 
-	// token is in the names of this session's scratch tables, and scratch lists those that Close must drop.
-	token       string
-	temporaries int
-	scratch     []Name
-	exposed     []exposedTable
+	// scratch lists the tables that Close drops, if they are still there.
+	scratch []Name
+	exposed []alias
 }
 
 // mysqlLog keeps the cause of a broken connection, which the driver logs and does not return.
@@ -157,13 +156,13 @@ func (c *mysqlConn) dial(ctx context.Context) error {
 }
 
 func (c *mysqlConn) prepare(ctx context.Context) error {
-	rows, err := c.ask(ctx, "SELECT CONNECTION_ID(), DATABASE(), VERSION(), @@lower_case_table_names, @@max_allowed_packet, ("+mysqlClientOf+"CONNECTION_ID())")
+	rows, err := c.ask(ctx, "SELECT CONNECTION_ID(), DATABASE(), VERSION(), @@lower_case_table_names, @@max_allowed_packet, "+mysqlIdentity)
 	if err != nil {
 		return err
 	}
 	facts := rows[0]
 	c.id, c.database, c.isMariaDB, c.foldsNames = facts[0], facts[1], strings.Contains(facts[2], "MariaDB"), facts[3] != "0"
-	c.client = facts[5]
+	c.server = facts[5]
 	if c.maxStatement, err = strconv.Atoi(facts[4]); err != nil {
 		return err
 	}
@@ -237,6 +236,7 @@ func (c *mysqlConn) explain(ctx context.Context, err error, sql string) error {
 	if err == nil {
 		return nil
 	}
+	c.cancelled = c.cancelled || ctx.Err() != nil
 	complaint, ok := errors.AsType[*mysql.MySQLError](err)
 	if !ok || complaint.Number == mysqlServerShutdown || complaint.Number == mysqlConnectionKilled || ctx.Err() != nil {
 		return lostConnection(ctx, c.place, c.log.causeOf(err))
@@ -265,7 +265,7 @@ func (c *mysqlConn) Close() error {
 	if !c.conn.IsValid() || c.run(ctx, "ROLLBACK") != nil {
 		// A closed socket leaves the statement running, with its locks.
 		_ = c.conn.Close()
-		if c.id == "" || c.dial(ctx) != nil {
+		if c.id == "" || !c.cancelled || c.dial(ctx) != nil {
 			return nil
 		}
 		c.killFormerSession(ctx)
@@ -278,11 +278,11 @@ func (c *mysqlConn) Close() error {
 	return nil
 }
 
-const mysqlClientOf = "SELECT host FROM information_schema.processlist WHERE id = "
+const mysqlIdentity = "CONCAT(@@hostname, ':', @@port)"
 
-// killFormerSession checks the client's address and port, since after a restart the id would be another's.
+// killFormerSession checks the server first: behind a balancer, the id may be another client's on another server.
 func (c *mysqlConn) killFormerSession(ctx context.Context) {
-	if rows, err := c.ask(ctx, mysqlClientOf+c.id); err == nil && len(rows) == 1 && rows[0][0] == c.client {
+	if rows, err := c.ask(ctx, "SELECT "+mysqlIdentity); err == nil && rows[0][0] == c.server {
 		_ = c.run(ctx, "KILL "+c.id)
 	}
 }

@@ -2,64 +2,137 @@ package database
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
-// exposedTable stands in for a temporary view, which MySQL lacks, as an entry of each query's WITH.
-type exposedTable struct{ name, query string }
-
+// Expose only takes note: MySQL has no temporary views, so each query gets the names in a WITH clause.
 func (c *mysqlConn) Expose(_ context.Context, as string, real Name, columns []string) error {
-	c.exposed = slices.DeleteFunc(c.exposed, func(e exposedTable) bool { return e.name == as })
-	c.exposed = append(c.exposed, exposedTable{as, selectColumns(c, c.fullName(real), columns)})
+	c.exposed = append(slices.DeleteFunc(c.exposed, func(a alias) bool { return a.as == as }), alias{as, real, columns})
 	return nil
 }
 
-var mysqlToken = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)(--\s|#)[^\n]*|/\*.*?\*/|'(\\.|[^\\'])*'|"[^"]*"|` + "`[^`]*`" + `|[.@]?[\w$\x{80}-\x{10FFFF}]+|[()]`)
-})
+func (c *mysqlConn) withExposed(sql string) string { return c.framed(sql, c.exposed) }
 
-// withExposed adds the exposed tables to each outermost query in a statement, and adds no line.
-func (c *mysqlConn) withExposed(sql string) string {
-	if len(c.exposed) == 0 {
+// framed gives the aliases to each outermost query of a statement, and adds no line. Each
+// inner WITH gets them again, since in MariaDB its entries do not see an outer one.
+func (c *mysqlConn) framed(sql string, aliases []alias) string {
+	if len(aliases) == 0 {
 		return sql
 	}
-	entries := joinEach(c.exposed, func(e exposedTable) string { return c.Quote(e.name) + " AS (" + e.query + ")" })
-	tokens := slices.DeleteFunc(mysqlToken().FindAllStringIndex(sql, -1), func(at []int) bool { return strings.ContainsRune("-#/", rune(sql[at[0]])) })
-	is := func(i int, word string) bool {
-		return i < len(tokens) && strings.EqualFold(sql[tokens[i][0]:tokens[i][1]], word)
-	}
-
+	tokens := c.Traits().Syntax.tokens(sql)
 	var result strings.Builder
 	copied := 0
-	insert := func(at int, text string) {
-		result.WriteString(sql[copied:at] + text)
-		copied = at
-	}
-	const none = -1
-	depth, queryDepth := 0, none
-	for i, token := range tokens {
-		switch {
-		case queryDepth != none:
-		case is(i, "WITH") && is(i+1, "RECURSIVE"):
-			insert(tokens[i+1][1], " "+entries+",")
-			queryDepth = depth
-		case is(i, "WITH"):
-			insert(token[1], " "+entries+",")
-			queryDepth = depth
-		case is(i, "SELECT") || i == 0 && is(i, "("):
-			insert(token[0], "WITH "+entries+" ")
-			queryDepth = depth
+	insert := func(at int, before string, visible []alias, after string) {
+		if entries := c.withEntries(tokens, visible); entries != "" {
+			result.WriteString(sql[copied:at] + before + entries + after)
+			copied = at
 		}
-		if is(i, "(") {
+	}
+	type query struct {
+		end     int
+		visible []alias
+	}
+	var open []query
+	for i, t := range tokens {
+		open = slices.DeleteFunc(open, func(q query) bool { return q.end <= i })
+		visible := aliases
+		if len(open) > 0 {
+			visible = open[len(open)-1].visible
+		}
+		if defined, isClause := definedByWith(tokens[i:]); isClause {
+			visible = slices.DeleteFunc(slices.Clone(visible), func(a alias) bool { return slices.Contains(defined, a.as) })
+			if tokens[i+1].is("RECURSIVE") {
+				t = tokens[i+1]
+			}
+			insert(t.end(), " ", visible, ",")
+		} else if len(open) == 0 && (t.is("SELECT") || i == 0 && (t.is("(") || joinsAlias(tokens, aliases))) {
+			insert(t.start, "WITH ", visible, " ")
+		} else {
+			continue
+		}
+		open = append(open, query{i + groupSize(tokens[i:]), visible})
+	}
+	return result.String() + sql[copied:]
+}
+
+// withEntries defines the aliases that the tokens mention. To MySQL on Linux each letter case is a name of its own.
+func (c *mysqlConn) withEntries(tokens []token, aliases []alias) string {
+	var spellings, entries []string
+	for _, t := range tokens {
+		i := slices.IndexFunc(aliases, func(a alias) bool { return a.as == t.name() })
+		if i < 0 {
+			continue
+		}
+		spelling := strings.Trim(t.text, "`\"")
+		if c.isMariaDB || c.foldsNames || !strings.EqualFold(spelling, aliases[i].as) {
+			spelling = aliases[i].as
+		}
+		if !slices.Contains(spellings, spelling) {
+			spellings = append(spellings, spelling)
+			entries = append(entries, c.Quote(spelling)+" AS ("+selectColumns(c, c.fullName(aliases[i].real), aliases[i].columns)+")")
+		}
+	}
+	return strings.Join(entries, ", ")
+}
+
+// joinsAlias finds an UPDATE or DELETE that reads an alias outside any query. MariaDB refuses a WITH there, which beats reading another table.
+func joinsAlias(tokens []token, aliases []alias) bool {
+	if !tokens[0].is("UPDATE") && !tokens[0].is("DELETE") {
+		return false
+	}
+	for i := 1; i < len(tokens) && !tokens[i].is("SET") && !tokens[i].is("WHERE"); i++ {
+		if tokens[i].is("(") {
+			i += 1 + groupSize(tokens[i+1:])
+		} else if (tokens[i-1].is("JOIN") || tokens[i-1].is(",")) && slices.ContainsFunc(aliases, func(a alias) bool { return a.as == tokens[i].name() }) {
+			return true
+		}
+	}
+	return false
+}
+
+// definedByWith lists the names that a WITH clause at the start of tokens takes for itself. It leaves
+// out one that the clause reads too, so that the server refuses the clash and reads no other table.
+func definedByWith(tokens []token) (names []string, isClause bool) {
+	is := func(i int, text string) bool { return i < len(tokens) && tokens[i].is(text) }
+	if !is(0, "WITH") {
+		return nil, false
+	}
+	recursive, at := is(1, "RECURSIVE"), 1
+	if recursive {
+		at++
+	}
+	for more := true; more; at++ {
+		named := at
+		if at++; is(at, "(") {
+			at += groupSize(tokens[at+1:]) + 2
+		}
+		if !is(at, "AS") || !is(at+1, "(") {
+			break
+		}
+		at += groupSize(tokens[at+2:]) + 3
+		name, read := tokens[named].name(), false
+		for i := 1; i < min(at, len(tokens)); i++ {
+			read = read || i != named && tokens[i].name() == name && !tokens[i-1].is(".")
+		}
+		if isClause, more = true, is(at, ","); recursive || !read {
+			names = append(names, name)
+		}
+	}
+	return names, isClause
+}
+
+// groupSize counts the tokens before the parenthesis that closes the group they are in.
+func groupSize(tokens []token) int {
+	depth := 0
+	for i, t := range tokens {
+		if t.is("(") {
 			depth++
-		} else if is(i, ")") {
-			if depth--; depth < queryDepth {
-				queryDepth = none
+		} else if t.is(")") {
+			if depth--; depth < 0 {
+				return i
 			}
 		}
 	}
-	return result.String() + sql[copied:]
+	return len(tokens)
 }

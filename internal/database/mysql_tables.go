@@ -65,65 +65,23 @@ func (c *mysqlConn) needSchema(ctx context.Context, schema string) error {
 	return c.run(ctx, "CREATE DATABASE IF NOT EXISTS "+c.Quote(schema)+" CHARACTER SET utf8mb4 COLLATE "+c.collation)
 }
 
+// makeRoom comes before a table is created.
+func (c *mysqlConn) makeRoom(ctx context.Context, name Name) error {
+	if err := c.needSchema(ctx, name.Schema); err != nil || !strings.HasPrefix(name.Table, stagedPrefix) {
+		return err
+	}
+	return c.holdScratch(ctx, name)
+}
+
 func (c *mysqlConn) Create(ctx context.Context, name Name, columns []table.Column) error {
-	if err := c.needSchema(ctx, name.Schema); err != nil {
+	if err := c.makeRoom(ctx, name); err != nil {
 		return err
 	}
 	return c.run(ctx, "CREATE TABLE "+c.fullName(name)+" "+columnDefinitions(c, columns, mysqlType)+c.tableOptions())
 }
 
-const mysqlScratchPrefix = "_flow_scratch_"
-
-// lockName starts the names of this session's scratch tables. While the session holds a lock of that name, others leave them alone.
-func (c *mysqlConn) lockName() string { return mysqlScratchPrefix + c.token }
-
-func (c *mysqlConn) scratchName() Name {
-	c.temporaries++
-	return Name{c.database, fmt.Sprintf("%s_%d", c.lockName(), c.temporaries)}
-}
-
-// changing runs do, which changes the table name. A Read session may change its own scratch tables.
-func (c *mysqlConn) changing(ctx context.Context, name Name, do func() error) error {
-	if strings.HasPrefix(name.Table, c.lockName()) {
-		return c.runTemporary(ctx, do)
-	}
-	return do()
-}
-
-// CreateTemp makes a plain table on MySQL if it may, since there one statement cannot read a temporary table twice.
-func (c *mysqlConn) CreateTemp(ctx context.Context, columns []table.Column) (Name, error) {
-	name := c.scratchName()
-	definition := c.fullName(name) + " " + columnDefinitions(c, columns, mysqlType) + c.tableOptions()
-	return name, c.changing(ctx, name, func() error {
-		if !c.isMariaDB {
-			if len(c.scratch) == 0 {
-				// Not before it is needed: a session with a lock is not let retry when its query meets a RENAME.
-				if _, err := c.ask(ctx, "SELECT GET_LOCK("+mysqlString(c.lockName())+", 0)"); err != nil {
-					return err
-				}
-				c.dropAbandoned(ctx)
-			}
-			c.scratch = append(c.scratch, name)
-			err := c.run(ctx, "CREATE TABLE "+definition)
-			if complaint, ok := errors.AsType[mysqlComplaint](err); !ok || complaint.Number != mysqlTableDenied {
-				return err
-			}
-		}
-		return c.run(ctx, "CREATE TEMPORARY TABLE "+definition)
-	})
-}
-
-// dropAbandoned tidies up after sessions that were killed. A failure here harms nothing.
-func (c *mysqlConn) dropAbandoned(ctx context.Context) {
-	rows, _ := c.ask(ctx, fmt.Sprintf("SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name REGEXP '^%s[a-z2-7]{%d}_[0-9]+$' AND IS_FREE_LOCK(LEFT(table_name, %d))",
-		mysqlScratchPrefix, len(c.token), len(c.lockName())))
-	for _, row := range rows {
-		_ = c.run(ctx, "DROP TABLE IF EXISTS "+c.Quote(row[0]))
-	}
-}
-
 func (c *mysqlConn) CreateAs(ctx context.Context, name Name, query Statement) error {
-	if err := c.needSchema(ctx, name.Schema); err != nil {
+	if err := c.makeRoom(ctx, name); err != nil {
 		return err
 	}
 	sql := c.withExposed(query.SQL)
@@ -204,7 +162,10 @@ func (c *mysqlConn) Swap(ctx context.Context, from, to Name) error {
 	if len(referring) > 0 {
 		return fmt.Errorf("cannot replace %s: a foreign key of %s refers to it", to, referring[0][0])
 	}
-	old := Name{to.Schema, "_flow_old_" + c.token}
+	old := Name{to.Schema, mysqlScratchPrefix + randomWord()}
+	if err := c.holdScratch(ctx, old); err != nil {
+		return err
+	}
 	if err := c.run(ctx, "RENAME TABLE "+c.fullName(to)+" TO "+c.fullName(old)+", "+move); err != nil {
 		return err
 	}

@@ -138,7 +138,7 @@ func (c *postgresConn) madeByFlow(ctx context.Context, view Name) (bool, error) 
 	if strings.HasPrefix(view.Schema, postgresTempSchema) {
 		return true, nil
 	}
-	found, err := c.find(ctx, Name{Table: "_flow_tables"})
+	found, err := c.find(ctx, Name{Table: catalogTable})
 	if err != nil || found[0].kind == "" {
 		return false, err
 	}

@@ -29,8 +29,8 @@ type resultColumn struct {
 	table.Column
 	// wide says that the engine's type holds more than Type does, so that the values must decide.
 	wide bool
-	// approximate says that the digits past those of a real mean nothing, as in an average.
-	approximate bool
+	// approximate says that the digits past those of a real may be dropped, as in an average, and rounded that some were.
+	approximate, rounded bool
 }
 
 // decimalColumn describes a DECIMAL(precision, scale). A precision of 0 is unknown.
@@ -47,6 +47,7 @@ type textRows struct {
 	source  textSource
 	batch   table.Batch
 	err     error
+	notes   []string
 }
 
 // newTextRows takes over source, and closes it on failure.
@@ -60,11 +61,17 @@ func newTextRows(described []resultColumn, source textSource) (table.Rows, error
 	rows := &textRows{source: source}
 	for _, column := range described {
 		rows.columns = append(rows.columns, column.Column)
+		if column.rounded {
+			rows.notes = append(rows.notes, "column "+column.Name+" has more digits than a real holds, and is rounded; cast it to text to keep them")
+		}
 	}
 	return rows, nil
 }
 
 func (r *textRows) Columns() []table.Column { return r.columns }
+
+// Notes are what the user should hear.
+func (r *textRows) Notes() []string { return r.notes }
 
 func (r *textRows) Close() error { return r.source.close() }
 

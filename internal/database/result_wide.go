@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strconv"
@@ -49,27 +50,28 @@ func settleWideColumns(columns []resultColumn, source textSource) (textSource, e
 	for i, column := range columns {
 		if column.wide {
 			columns[i].Type = fits[i].narrowest(column.Type)
+			columns[i].rounded = fits[i].rounded && columns[i].Type == table.Real
 		}
 	}
 	return aside, nil
 }
 
-type numberFit struct{ notBoolean, notInteger, notReal bool }
+type numberFit struct{ notBoolean, notInteger, notReal, rounded bool }
 
 func (f *numberFit) see(decimal []byte, approximate bool) {
 	value, err := strconv.ParseInt(string(decimal), 10, 64)
 	f.notInteger = f.notInteger || err != nil
 	f.notBoolean = f.notBoolean || err != nil || value != 0 && value != 1
-	f.notReal = f.notReal || len(decimal) > realDigits && !survivesAsReal(decimal, approximate)
-}
-
-func survivesAsReal(decimal []byte, approximate bool) bool {
+	if len(decimal) <= realDigits {
+		return
+	}
 	if bytes.IndexByte(decimal, '.') >= 0 {
 		decimal = bytes.TrimSuffix(bytes.TrimRight(decimal, "0"), []byte("."))
 	}
-	value, err := strconv.ParseFloat(string(decimal), 64)
-	return err == nil && -1<<53 <= value && value <= 1<<53 &&
-		(approximate && bytes.IndexByte(decimal, '.') >= 0 || strconv.FormatFloat(value, 'f', -1, 64) == string(decimal))
+	real, err := strconv.ParseFloat(string(decimal), 64)
+	exact := strconv.FormatFloat(real, 'f', -1, 64) == string(decimal)
+	f.rounded = f.rounded || !exact
+	f.notReal = f.notReal || err != nil || math.Abs(real) >= 1<<53 || !exact && !approximate
 }
 
 func (f numberFit) narrowest(from table.Type) table.Type {

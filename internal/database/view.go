@@ -38,8 +38,20 @@ func (s *Session) frame(view viewDefinition) (before, after string) {
 	return "WITH " + strings.Join(outer, ", ") + " SELECT * FROM (WITH " + strings.Join(inner, ", ") + " SELECT * FROM (", ") AS q) AS q"
 }
 
+// framer is a Conn with a way of its own to give a query's tables their names.
+type framer interface {
+	framed(sql string, aliases []alias) string
+}
+
 func (s *Session) defineView(ctx context.Context, name Name, view viewDefinition) error {
 	before, after := s.frame(view)
+	if conn, ok := s.conn.(framer); ok && before != "" {
+		var aliases []alias
+		for _, read := range view.Reads {
+			aliases = append(aliases, alias{read.As, s.Resolve(read.Stored), read.Columns})
+		}
+		before, view.SQL, after = "", conn.framed(view.SQL, aliases), ""
+	}
 	before = "CREATE VIEW " + s.quoted(name) + " AS " + before
 	return shiftOffset(s.exec(ctx, before+view.SQL+after), before)
 }

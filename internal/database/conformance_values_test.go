@@ -1,0 +1,226 @@
+package database
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/flow/internal/table"
+)
+
+func randomCell(random *rand.Rand, kind table.Type) table.Value {
+	moment := time.Unix(random.Int64N(315537897600)-62135596800, random.Int64N(2)*random.Int64N(1e6)*1000).UTC()
+	switch kind {
+	case table.Integer:
+		return table.IntValue([]int64{0, -1, math.MaxInt64, math.MinInt64, random.Int64()}[random.IntN(5)])
+	case table.Real:
+		wild := math.Float64frombits(random.Uint64() &^ (1 << 52)) // never NaN or infinite
+		return table.RealValue([]float64{0, 0.1, -2, math.MaxFloat64, math.SmallestNonzeroFloat64, random.NormFloat64(), wild}[random.IntN(7)])
+	case table.Boolean:
+		return table.BoolValue(random.IntN(2) == 0)
+	case table.Date:
+		return table.DateValue(moment.AppendFormat(nil, time.DateOnly))
+	case table.Timestamp:
+		return table.TimestampValue(moment.AppendFormat(nil, microsecondsLayout))
+	case table.Text:
+		pieces := []string{"", " ", "\t", "\n", "\r", "\r\n", `\`, `\N`, `\.`, `\x41`, "'", `"`, `""`, ",", ";", "?", "$1", "--", "#", "NULL", "00501", "é", "😀", "\x1a", "\ufeff"}
+		text := []byte{}
+		for range random.IntN(4) {
+			text = append(text, pieces[random.IntN(len(pieces))]...)
+		}
+		return table.TextValue(text)
+	}
+	blob := make([]byte, random.IntN(6))
+	for i := range blob {
+		blob[i] = []byte{0, '\\', '"', '\'', '\n', byte(random.UintN(256))}[random.IntN(6)]
+	}
+	return table.BlobValue(blob)
+}
+
+func randomGrid(seed uint64, rows int) *grid {
+	random, g := rand.New(rand.NewPCG(seed, 1)), integerGrid("n")
+	for i, name := range []string{"select", "a b", `q"x`, "b`t", "é", "it's", "a.b;--"} {
+		g.columns = append(g.columns, table.Column{Name: name, Type: table.Integer + table.Type((int(seed)+i)%7)})
+	}
+	for n := range rows {
+		row := []table.Value{table.IntValue(int64(n))}
+		for _, column := range g.columns[1:] {
+			if row = append(row, randomCell(random, column.Type)); random.IntN(8) == 0 {
+				row[len(row)-1] = table.Value{}
+			}
+		}
+		g.rows = append(g.rows, row)
+	}
+	return g
+}
+
+func (v *visit) holds(name string, want *grid) {
+	v.tr.Helper()
+	got, err := v.read(Statement{SQL: "SELECT * FROM " + name + " ORDER BY 1"})
+	v.tr.must(err)
+	if !reflect.DeepEqual(got.columns, want.columns) || len(got.rows) != len(want.rows) {
+		v.tr.Fatalf("got %d rows of %v, want %d of %v", len(got.rows), got.columns, len(want.rows), want.columns)
+	}
+	for i, row := range want.rows {
+		for j, cell := range row {
+			if found := got.rows[i][j]; found.Kind != cell.Kind || found.String() != cell.String() {
+				v.tr.Fatalf("row %d, %v: got %.80q (kind %d), want %.80q (kind %d)", i, want.columns[j], found, found.Kind, cell, cell.Kind)
+			}
+		}
+	}
+}
+
+func TestEnginesKeepRandomTables(t *testing.T) {
+	onEngines(t, allProducts, func(tr *trial) {
+		v := tr.connect(Write)
+		for seed, rows := range []int{0, 1, 3000} {
+			g := randomGrid(uint64(seed), rows)
+			tr.must(v.replace("t", g))
+			v.holds("t", g)
+			name := fmt.Sprint("copy", seed)
+			tr.must(v.CreateAs(tr.Context(), Name{Table: name}, Statement{SQL: "SELECT * FROM t -- all"}))
+			v.holds(name, g)
+		}
+	})
+}
+
+func TestTablesMoveBetweenAnyTwoEngines(t *testing.T) {
+	onEngines(t, allProducts, func(tr *trial) {
+		source, g := tr.connect(Write), randomGrid(7, 200)
+		tr.must(source.put(Name{Table: "t"}, g))
+		for product := range strings.FieldsSeq(allProducts) {
+			tr.Run(product, func(t *testing.T) {
+				to := newTrial(t, product)
+				target := to.connect(Write)
+				rows, err := source.Query(t.Context(), Statement{SQL: "SELECT * FROM t"})
+				to.must(err)
+				defer rows.Close()
+				to.must(target.Create(t.Context(), Name{Table: "t"}, rows.Columns()))
+				to.must(target.Insert(t.Context(), Name{Table: "t"}, rows))
+				target.holds("t", g)
+			})
+		}
+	})
+}
+
+func TestEnginesKeepEmptyAndLargeCells(t *testing.T) {
+	onEngines(t, allProducts, func(tr *trial) {
+		v := tr.connect(Write)
+		tr.must(v.put(Name{Table: "lonely"}, columnGrid(table.Text, table.Value{}, table.TextValue(nil), table.Value{}, table.TextValue([]byte(`\.`)))))
+		v.wants("SELECT a FROM lonely", `NULL; ; NULL; \.`)
+
+		g := &grid{columns: []table.Column{{Name: "n", Type: table.Integer}, {Name: "a", Type: table.Text}}}
+		for n := range 4 {
+			g.rows = append(g.rows, []table.Value{table.IntValue(int64(n)), table.TextValue(fmt.Append(nil, strings.Repeat("é\"\nabcdef", 300_000), n))})
+		}
+		tr.must(v.put(Name{Table: "large"}, g))
+		v.holds("large", g)
+	})
+}
+
+func TestEnginesCompareTextByItsBytes(t *testing.T) {
+	onEngines(t, allProducts, func(tr *trial) {
+		v := tr.connect(Write)
+		var values []table.Value
+		for _, text := range []string{"a", "A", "a ", "á", "😀", "😁"} {
+			values = append(values, table.TextValue([]byte(text)))
+		}
+		tr.must(v.replace("t", columnGrid(table.Text, values...), "a"))
+		v.wants("SELECT count(DISTINCT a) FROM t", "6")
+		v.wants(`SELECT "a" || '!' FROM t WHERE a = 'a'`, "a!")
+		tr.refuses(v.try("INSERT INTO t VALUES ('a')"))
+
+		long := strings.Repeat("x", 5000)
+		tr.must(v.replace("t", columnGrid(table.Text, table.TextValue([]byte(long+"a")), table.TextValue([]byte(long+"b")))))
+		v.wants("SELECT count(*) FROM t GROUP BY a", "1; 1")
+	})
+}
+
+func TestEnginesBindValuesAsValues(t *testing.T) {
+	onEngines(t, allProducts, func(tr *trial) {
+		v := tr.connect(Write)
+		for _, value := range []any{int64(-3), int64(math.MaxInt64), 2.5, "", "it's", `\' OR 1=1 --`, "a\n.quit\r\n", "$$;?", "😀"} {
+			text, passed := tr.engine.Bind(1, value)
+			statement := Statement{SQL: "SELECT " + text + " AS a"}
+			if passed {
+				statement.Args = []any{value}
+			}
+			got, err := v.read(statement)
+			tr.must(err)
+			if got.String() != fmt.Sprint(value) {
+				tr.Errorf("%q came back as %q", value, got)
+			}
+		}
+	})
+}
+
+func TestEnginesLoseNoDigitOfADecimal(t *testing.T) {
+	onEngines(t, "duckdb "+serverProducts, func(tr *trial) {
+		v := tr.connect(Write)
+		v.exec("CREATE TABLE t (n bigint, price decimal(10,2), small decimal(30,0), huge decimal(30,0), short decimal(30,18), fine decimal(30,18))",
+			"INSERT INTO t VALUES (1, 1.10, 5, 123456789012345678901234567890, 0.5, 0.123456789012345678)",
+			"INSERT INTO t (n) VALUES (1), (2)")
+		v.wants("SELECT * FROM t WHERE price > 0", "1, 1.1, 5, 123456789012345678901234567890, 0.5, 0.123456789012345678")
+		v.wantsTypes("SELECT * FROM t", "integer, real, integer, text, real, text")
+		v.wants("SELECT sum(n), avg(n) FROM t", "4, 1.3333333333333333")
+		v.wantsTypes("SELECT sum(n), avg(n), count(*) FROM t", "integer, real, integer")
+		tr.must(v.CreateAs(tr.Context(), Name{Table: "kept"}, Statement{SQL: "SELECT sum(n) AS total, avg(n) AS mean, CAST(max(fine) AS decimal(30,18)) AS fine, 'x' AS tag FROM t"}))
+		v.exec("INSERT INTO kept (tag) VALUES ('a longer one')")
+		v.wants("SELECT * FROM kept", "4, 1.3333333333333333, 0.123456789012345678, x; NULL, NULL, NULL, a longer one")
+	})
+}
+
+func TestEnginesKeepTheMomentOfATimestampWithAZone(t *testing.T) {
+	onEngines(t, "duckdb "+serverProducts, func(tr *trial) {
+		v, zone := tr.connect(Write), "Z"
+		switch tr.product {
+		case "postgres":
+			v.exec("SET TimeZone = 'Asia/Kolkata'")
+		case "mysql", "mariadb":
+			zone = ""
+		}
+		tr.must(v.replace("t", columnGrid(table.Timestamp, table.TimestampValue([]byte("2024-03-01 00:30:00.25+02:00")))))
+		tr.must(v.Insert(tr.Context(), Name{Table: "t"}, columnGrid(table.Timestamp, table.TimestampValue([]byte("2024-06-01 12:00:00Z"))).stream(io.EOF)))
+		v.wants("SELECT a FROM t ORDER BY a", "2024-02-29 22:30:00.25"+zone+"; 2024-06-01 12:00:00"+zone)
+	})
+}
+
+func TestEnginesRefuseWhatTheyCannotHold(t *testing.T) {
+	onEngines(t, "duckdb "+serverProducts, func(tr *trial) {
+		v := tr.connect(Write)
+		tr.refuses(v.replace("t", columnGrid(table.Timestamp, table.Value{}, table.TimestampValue([]byte("2024-03-01 00:30:00.123456789")))), "in.csv:3", "column a", "microseconds")
+		nul, infinite := columnGrid(table.Text, table.TextValue([]byte("a\x00b"))), columnGrid(table.Real, table.RealValue(math.Inf(-1)))
+		if err := v.replace("t", nul); tr.product == "postgres" {
+			tr.refuses(err, "in.csv:2", "NUL")
+		} else {
+			v.holds("t", nul)
+		}
+		if err := v.replace("t", infinite); strings.Contains(mysqlProducts, tr.product) {
+			tr.refuses(err, "in.csv:2", "-Inf")
+		} else {
+			v.holds("t", infinite)
+			_, err := v.read(Statement{SQL: "SELECT CAST('infinity' AS date) AS d"})
+			tr.refuses(err, "column d", "infinity", "cast")
+		}
+	})
+}
+
+func TestMySQLTellsBooleansFromSmallNumbers(t *testing.T) {
+	onEngines(t, mysqlProducts, func(tr *trial) {
+		v := tr.connect(Write)
+		v.exec("CREATE TABLE t (a tinyint(1), b tinyint(1), c tinyint, d bit(1), e bit(12), f bigint unsigned, g float, h time, i year)",
+			"INSERT INTO t VALUES (1, 2, 1, 1, 300, 18446744073709551615, 0.1, '25:00:00', 2024)")
+		v.wants("SELECT * FROM t", "true, 2, 1, true, 300, 18446744073709551615, 0.1, 25:00:00, 2024")
+	})
+}
+
+func TestMySQLNamesItsLimitOnARow(t *testing.T) {
+	onEngines(t, "mariadb", func(tr *trial) {
+		tr.refuses(tr.connect(Write).replace("t", columnGrid(table.Blob, table.BlobValue(make([]byte, 9<<20)))), "max_allowed_packet")
+	})
+}
