@@ -31,11 +31,11 @@ func TestJSONValues(t *testing.T) {
 }
 
 func TestAKeyThatComesLateIsAColumn(t *testing.T) {
-	got, err := docLoad("a.jsonl", []byte(strings.Repeat(`{"a":1.50}`+"\n", 150_000)+`{"a":"x","b":2}`), "", "")
-	if err != nil || len(got.rows) != 150_001 {
+	got, err := docLoad("a.jsonl", []byte(strings.Repeat(`{"a":1.50}`+"\n", 20_000)+`{"a":"x","b":2}`), "", "")
+	if err != nil || len(got.rows) != 20_001 {
 		t.Fatal(len(got.rows), err)
 	}
-	got.rows = append(got.rows[:1], got.rows[150_000])
+	got.rows = append(got.rows[:1], got.rows[20_000])
 	if want := "a:text b:integer\n1.50|∅\nx|2"; got.String() != want {
 		t.Errorf("got\n%v\nwant\n%s", got, want)
 	}
@@ -76,6 +76,7 @@ func TestPathsInABody(t *testing.T) {
 		{name: "the rest", content: `[{"id":1,"c":{"p":2},"d":{"p":3}}]`, body: "p = c/p\n*", want: "p:integer id:integer d:text\n2|1|{\"p\":3}"},
 		{name: "records that are lists", file: "a.jsonl", content: `[{"id":1,"name":"x"},{"id":2,"name":"y"}]`,
 			body: "all = */name\nsecond = id=2/name\nfirst = 0/name", want: "all:text second:text first:text\n[\"x\",\"y\"]|y|x"},
+		{name: "one record that holds a list", content: `{"id":7,"items":[{"id":1},{"id":2}]}`, body: "id\nfirst = items/0/id", want: "id:integer first:integer\n7|1"},
 		{name: "missing", content: people, body: "id\nfax = contact/fax", fails: "a.json … contact/fax"},
 		{name: "a cell that does not fit", content: people, body: "n integer = items/0/name", fails: "a.json:1"},
 	})

@@ -93,9 +93,12 @@ func (s *yamlStream) fault(err error) error {
 	}
 	parts := regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`).FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
-	fault := &table.Error{Line: s.lines.original(line), Cause: "this is not YAML: " + parts[2]}
-	if strings.Contains(parts[2], "tab character") {
-		fault.Fix = "indent with spaces"
+	// The parser names the line where the value that it was reading began.
+	fault := &table.Error{Line: s.lines.original(line), Cause: "this is not YAML: " + parts[2], Fix: "look at this line and those that follow"}
+	if tab := int(s.lines.firstTab); tab > 0 && tab >= line && (strings.Contains(parts[2], "tab character") || strings.Contains(parts[2], "cannot start any token") && tab == line) {
+		fault.Line, fault.Fix = s.lines.original(tab), "YAML forbids tabs here; indent with spaces, as expand -i -t 2 does"
+	} else if line == 0 {
+		fault.Fix = ""
 	}
 	return fault
 }

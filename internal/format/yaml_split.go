@@ -21,6 +21,8 @@ type yamlSplitter struct {
 	// lines counts those given out, and added says which of them are not in the file.
 	lines int64
 	added []int64
+	// firstTab is the first of them that starts with a tab.
+	firstTab int64
 	ready bytes.Buffer
 	err   error
 }
@@ -53,7 +55,10 @@ func (s *yamlSplitter) startLine(line []byte) {
 		text = bytes.TrimSpace(text)
 		return len(text) > 0 && text[0] != '#' && text[0] != '%'
 	}
-	switch s.lines++; {
+	if s.lines++; s.firstTab == 0 && bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")) {
+		s.firstTab = s.lines
+	}
+	switch {
 	case marked("---") || marked("..."):
 		s.begun, s.list, s.size = isContent(line[3:]), false, 0
 	case !s.begun:

@@ -21,7 +21,7 @@ func TestYAML(t *testing.T) {
 		{name: "anchors and merges", content: "- &base {a: 1, b: &x [2]}\n- {<<: *base, a: 3, c: *x}", want: "a:integer b:text c:text\n1|[2]|∅\n3|[2]|[2]"},
 		{name: "paths", content: "- contact: {phone: '555'}\n  items: [{id: 2, name: y}]", body: "p = contact/phone\nn = items/id=2/name", want: "p:text n:text\n555|y"},
 		{name: "block text", content: "- a: |\n    1\n    2\n", want: "a:text\n1\n2\n"},
-		{name: "tabs", content: "- a: 1\n\tb: 2\n", fails: "a.yaml:2 … indent with spaces"},
+		{name: "tabs", content: "items:\n- a: 1\n\tb: 2\n", fails: "a.yaml:3 … indent with spaces"},
 		{name: "cut short", content: "- a: 1\n- a: \"x", fails: "a.yaml:2: this is not YAML"},
 		{name: "unknown alias", content: "- a: 1\n- a: *nothing\n", fails: "a.yaml … nothing"},
 		{name: "latin1", content: "- a: 1\n- a: \xe9\n", fails: "a.yaml:2 … encoding:"},

@@ -88,13 +88,16 @@ func (f *Fields) Declare(members []table.Column) (err error) {
 
 // Wants reports whether the body may need the member with this key.
 func (f *Fields) Wants(key string) bool {
-	return f.body.TakesRest() || f.named([]byte(key)) || f.looksIntoLists() ||
-		slices.ContainsFunc(f.paths, func(p bodyPath) bool { return alike([]byte(key), p.path[0].text, false) })
+	return f.body.TakesRest() || f.named([]byte(key)) || f.looksInto(nil) ||
+		slices.ContainsFunc(f.paths, func(p bodyPath) bool { return len(p.path) == 0 || alike([]byte(key), p.path[0].text, false) })
 }
 
-// looksIntoLists reports whether a path of the body starts with a step that is meant for a list.
-func (f *Fields) looksIntoLists() bool {
-	return slices.ContainsFunc(f.paths, func(p bodyPath) bool { return len(p.path) == 0 || p.path[0].kind != byKey })
+// looksInto reports whether a path of the body follows keys, and then takes a step that is meant for a list.
+func (f *Fields) looksInto(keys []string) bool {
+	return slices.ContainsFunc(f.paths, func(p bodyPath) bool {
+		return len(p.path) > len(keys) && p.path[len(keys)].kind != byKey &&
+			slices.EqualFunc(keys, p.path[:len(keys)], func(key string, s step) bool { return alike([]byte(key), s.text, f.found.markup) })
+	})
 }
 
 // add takes a record, and the key that it had if it was an object's member.

@@ -43,6 +43,10 @@ func Read(stream Stream, options Options, out *Fields) error {
 	if err != nil {
 		return err
 	}
+	if len(keys) > 0 && out.looksInto(keys) {
+		// The body takes the list apart itself, so the document is its record.
+		return w.documents(&resumed{first: ahead.Stream(), rest: stream}, nil)
+	}
 	if len(ahead.nodes) == 2 && ahead.shape(0) == Object {
 		// {} and <rows/> hold no records, rather than an empty one.
 		return nil

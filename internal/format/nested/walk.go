@@ -133,7 +133,7 @@ func (w *walker) arrive(s Stream, token *Token) error {
 
 // line emits a line of JSON Lines. A list of objects is as many records, unless the body has paths into it.
 func (w *walker) line(s Stream, token *Token) error {
-	if token.Shape != List || w.out.looksIntoLists() {
+	if token.Shape != List || w.out.looksInto(nil) {
 		return w.emit(s, token)
 	}
 	head, err := w.peek(s, token, func(*Token) bool { return true })

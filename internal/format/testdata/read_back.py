@@ -53,7 +53,7 @@ def parquet(path, want):
         return subprocess.run(["duckdb", "-noheader", "-list", "-c", sql], check=True, capture_output=True, text=True).stdout.split("\n")[:-1]
 
     types = {"integer": "BIGINT", "real": "DOUBLE", "text": "VARCHAR"}
-    described = [line.split("|")[:2] for line in query(f"DESCRIBE FROM '{path}'")]
+    described = [line.split("|")[:2] for line in query(f"FROM (DESCRIBE FROM '{path}')")]
     assert [t for _, t in described] == [types.get(t, t.upper()) for t in want["Types"]], described
     cells = ", ".join(f'lower(hex("{name}"))' if t == "BLOB" else f'"{name}"' for name, t in described)
     return [[name for name, _ in described]] + [json.loads(line) for line in query(f"SELECT json_array({cells}) FROM '{path}'")]
