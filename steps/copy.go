@@ -11,10 +11,10 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/sync/errgroup"
 
 	"example.com/flow/internal/store"
+	"example.com/flow/internal/wildcard"
 	"example.com/flow/internal/workspace"
 )
 
@@ -146,10 +146,10 @@ func isFolderOutput(output Artifact) bool {
 
 // folderOf is a folder's own path, or the part of a pattern before its wildcards.
 func folderOf(artifact Artifact) string {
-	if artifact.Glob == "" {
-		return strings.TrimSuffix(artifact.Path, "/")
+	folder := artifact.Path
+	if artifact.Glob != "" {
+		folder = wildcard.Compile(artifact.Glob, '/', nil).Folder()
 	}
-	folder, _ := doublestar.SplitPattern(artifact.Glob)
 	return strings.TrimSuffix(folder, "/")
 }
 

@@ -11,10 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"example.com/flow/internal/archive"
 	"example.com/flow/internal/store"
+	"example.com/flow/internal/wildcard"
 )
 
 // unpack opens every archive in a scratch folder, so that a bad one leaves the output as it was.
@@ -71,7 +70,7 @@ func (c *copier) unpackOne(ctx context.Context, input Artifact, scratch string) 
 
 // chooseFiles keeps those that match the output, if it is a pattern, and vets their names.
 func chooseFiles(output Artifact, files []copyFile) ([]copyFile, error) {
-	_, pattern := doublestar.SplitPattern(output.Glob)
+	pattern, folder := wildcard.Compile(output.Glob, '/', nil), folderOf(output)
 	var chosen []copyFile
 	var others []string
 	byName := map[string]copyFile{}
@@ -82,7 +81,7 @@ func chooseFiles(output Artifact, files []copyFile) ([]copyFile, error) {
 		file.name = path.Clean(file.name)
 		earlier, taken := byName[file.name]
 		switch {
-		case output.Glob != "" && !doublestar.MatchUnvalidated(pattern, file.name):
+		case output.Glob != "" && !pattern.Match(folder+"/"+file.name, nil):
 			others = append(others, file.name)
 		case !taken:
 			byName[file.name], chosen = file, append(chosen, file)
