@@ -8,12 +8,12 @@ import (
 	"example.com/flow/internal/table"
 )
 
-// Taken is an input that an append has taken.
+// Taken is an input that a table has the rows of. Only an append gives it a number and a hash.
 type Taken struct {
 	// Number is in the origin column of its rows.
-	Number int64  `json:"number"`
+	Number int64  `json:"number,omitempty"`
 	Name   string `json:"name"`
-	Hash   string `json:"hash"`
+	Hash   string `json:"hash,omitempty"`
 }
 
 // Append adds the rows of inputs, in place of any that came from inputs of the same numbers.

@@ -169,9 +169,9 @@ func (s *Session) claim(ctx context.Context, name Name) (entry, error) {
 	return e, err
 }
 
-// loadTaken fills in the inputs that an append has taken.
+// loadTaken fills in the inputs of a table.
 func (s *Session) loadTaken(ctx context.Context, e *entry) error {
-	if !e.owned || e.Mode != Append {
+	if !e.owned {
 		return nil
 	}
 	var query Statement

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"example.com/flow/internal/table"
 )
@@ -20,6 +21,8 @@ type Base struct {
 	Conventions table.Conventions
 	// Taken are the inputs that appends have taken.
 	Taken []Taken
+	// LastNumber is the highest that any input has had.
+	LastNumber int64
 
 	// entry is the target itself or, for a new branch, the table that it starts from.
 	entry     entry
@@ -35,14 +38,52 @@ func (s *Session) Base(ctx context.Context, target Target, mode Mode) (Base, err
 	if err == nil {
 		err = s.loadTaken(ctx, &e)
 	}
-	// A table that was made whole from the inputs would get all their rows a second time.
-	if err != nil || e.kind != Table || mode == Append && e.Mode == Replace {
+	if err != nil || e.kind != Table {
 		return Base{}, err
+	}
+	if e.Mode == Replace && mode == Append {
+		if afresh, err := s.startsAfresh(e, target.Inputs); afresh || err != nil {
+			return Base{}, err
+		}
+		e.taken = nil
 	}
 	columns, err := s.columns(ctx, e.name, sampleRows)
 	base := Base{Columns: visible(columns), Conventions: e.Conventions, Taken: e.taken, entry: e}
 	base.hasOrigin = len(base.Columns) < len(columns)
+	for _, taken := range base.Taken {
+		base.LastNumber = max(base.LastNumber, taken.Number)
+	}
+	if err != nil || !base.hasOrigin || base.LastNumber > 0 {
+		return base, err
+	}
+	// The rows have numbers from before the table was adopted, or had another mode.
+	found, err := s.collect(ctx, Statement{SQL: "SELECT coalesce(max(" + s.Quote(OriginColumn) + "), 0) FROM " + s.quoted(e.name)})
+	if err == nil {
+		base.LastNumber, err = strconv.ParseInt(found.rows[0][0], 10, 64)
+	}
 	return base, err
+}
+
+// startsAfresh decides for an append to a table that mode:replace made, whose rows do not say
+// where they came from. Keeping them would double those of any input that the step still has.
+func (s *Session) startsAfresh(e entry, inputs []string) (bool, error) {
+	present := map[string]bool{}
+	for _, name := range inputs {
+		present[name] = true
+	}
+	var still, gone []string
+	for _, taken := range e.taken {
+		if present[taken.Name] {
+			still = append(still, taken.Name)
+		} else {
+			gone = append(gone, taken.Name)
+		}
+	}
+	if len(still) > 0 && len(gone) > 0 {
+		return false, fmt.Errorf("%s was made by mode:replace, so an append cannot tell the rows of %s, which it would add again, from those of %s, which it must keep\n"+
+			"  fix: for one run, give the step all of those inputs or none of them; or drop the table", s.label(e.name), table.List(still), table.List(gone))
+	}
+	return len(still) > 0, nil
 }
 
 // growth is a change to the rows of an existing table, whose new rows have passed their checks.

@@ -22,6 +22,8 @@ type Target struct {
 	// Table is its name in the workflow, and Stored that in the database. They differ on a branch.
 	Table, Stored string
 	Rules
+	// Inputs name what the rows come from, as Taken does.
+	Inputs []string
 	// Conventions, if set, is called once all rows are read, and says how their dates and numbers were.
 	Conventions func() table.Conventions
 }
@@ -59,7 +61,11 @@ func (s *Session) Claim(ctx context.Context, stored string) error {
 
 // Replace makes the table anew. Until it succeeds, the old one stays as it was.
 func (s *Session) Replace(ctx context.Context, target Target, feed Feed) (Outcome, error) {
-	return s.rebuild(ctx, target, feed, Replace, nil)
+	taken := make([]Taken, len(target.Inputs))
+	for i, name := range target.Inputs {
+		taken[i].Name = name
+	}
+	return s.rebuild(ctx, target, feed, Replace, taken)
 }
 
 func (s *Session) rebuild(ctx context.Context, target Target, feed Feed, mode Mode, taken []Taken) (outcome Outcome, err error) {

@@ -187,7 +187,7 @@ func (s *Session) Prepare(ctx context.Context, script Script, inputs []Input, lo
 	for _, a := range aliases {
 		// A session that may make no temporary view can still read schema.table by that name.
 		if a.needed() && slices.ContainsFunc(queries, func(q *Query) bool { return q.saysBare(a.as) }) {
-			if err := s.conn.Expose(ctx, a.as, a.real, a.columns); err != nil {
+			if err := s.expose(ctx, a); err != nil {
 				return nil, err
 			}
 		}
@@ -202,6 +202,18 @@ func (s *Session) Prepare(ctx context.Context, script Script, inputs []Input, lo
 		}
 	}
 	return queries[len(queries)-1], nil
+}
+
+// renamer is a Conn that can give a temporary table the name itself. Unlike a view it then has row numbers, and can be updated or indexed.
+type renamer interface {
+	renameTemp(ctx context.Context, temp Name, as string) error
+}
+
+func (s *Session) expose(ctx context.Context, a alias) error {
+	if conn, able := s.conn.(renamer); able && a.columns == nil && !slices.Contains(s.declared, a.real) {
+		return conn.renameTemp(ctx, a.real, a.as)
+	}
+	return s.conn.Expose(ctx, a.as, a.real, a.columns)
 }
 
 // saysBare reports whether the statement has this name without a schema before it.

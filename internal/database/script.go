@@ -115,7 +115,7 @@ func (s Script) Check(syntax Syntax) error {
 
 func (s Script) givesRows(last []token) error {
 	if slices.ContainsFunc([]string{"create", "insert", "replace", "update", "delete", "drop", "alter", "commit"}, last[0].is) {
-		return s.errorAt(last[0], "end with a SELECT: flow itself writes its rows to the output", "the last statement must give rows, and %s gives none", strings.ToUpper(last[0].text))
+		return s.errorAt(last[0], "end with a SELECT; its rows are what flow writes or shows", "the last statement must give rows, and %s gives none", strings.ToUpper(last[0].text))
 	}
 	return nil
 }

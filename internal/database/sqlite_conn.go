@@ -75,7 +75,7 @@ func (c *sqliteConn) explain(err error) error {
 	case !ok:
 		return err
 	case fault.Locked():
-		return fmt.Errorf("%s is locked by another program\n  fix: wait for it, or close it", c.place.Public)
+		return fmt.Errorf("%s %w", c.place.Public, errLocked)
 	case fault.InFile():
 		return fmt.Errorf("%s: %w", c.place.Public, err)
 	}

@@ -1,11 +1,14 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
 )
+
+var errLocked = errors.New("is locked by another program\n  fix: wait for it, or close it")
 
 // File is a SQLite file that is a step's input or output as a whole, and no database of the workflow.
 type File struct {
@@ -69,9 +72,9 @@ func ClearFile(ctx context.Context, path, label string) error {
 			return err
 		}
 		// What cannot be read as a database is an old output like any other.
-		kind, _ := old.session.kind(ctx, Name{Table: catalogTable})
-		if err := old.Close(); err != nil {
-			return err
+		kind, err := old.session.kind(ctx, Name{Table: catalogTable})
+		if _ = old.Close(); errors.Is(err, errLocked) || ctx.Err() != nil {
+			return cmp.Or(ctx.Err(), err)
 		}
 		if kind != Missing {
 			return errors.New(label + " holds tables that steps have made, and writing the whole file would lose them\n  fix: give the output another name")
@@ -82,5 +85,5 @@ func ClearFile(ctx context.Context, path, label string) error {
 			return err
 		}
 	}
-	return ctx.Err()
+	return nil
 }

@@ -165,3 +165,7 @@ func (c *sqliteConn) Expose(ctx context.Context, as string, real Name, columns [
 	}
 	return c.run(ctx, "CREATE VIEW "+view+" AS "+selectColumns(c, c.fullName(real), columns))
 }
+
+func (c *sqliteConn) renameTemp(ctx context.Context, temp Name, as string) error {
+	return c.run(ctx, "ALTER TABLE "+c.fullName(temp)+" RENAME TO "+c.Quote(as))
+}

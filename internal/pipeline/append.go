@@ -86,9 +86,10 @@ func (r *run) append(ctx context.Context) error {
 // choose numbers the offers that are new or corrected, and names the latter.
 func (r *run) choose(offers []offer, base database.Base) (inputs []database.Taken, sources []format.Source, corrected []string, err error) {
 	byName, byHash := map[string]database.Taken{}, map[string]string{}
-	last := int64(0)
+	names := sourceNames{}
+	last := base.LastNumber
 	for _, taken := range base.Taken {
-		byName[taken.Name], byHash[taken.Hash], last = taken, taken.Name, max(last, taken.Number)
+		byName[taken.Name], byHash[taken.Hash] = taken, taken.Name
 	}
 	for _, o := range offers {
 		switch earlier, known := byName[o.Name]; {
@@ -107,9 +108,7 @@ func (r *run) choose(offers []offer, base database.Base) (inputs []database.Take
 		if err != nil {
 			return nil, nil, nil, err
 		}
-		if slices.ContainsFunc(sources, func(s format.Source) bool { return s.Name == source.Name }) {
-			source.Name += fmt.Sprint("#", o.Number)
-		}
+		names.distinguish(&source)
 		byName[o.Name], byHash[o.Hash] = o.Taken, o.Name
 		inputs, sources = append(inputs, o.Taken), append(sources, source)
 	}

@@ -82,10 +82,7 @@ func sqlName(r Ref) string {
 	case r.Alias != "" || r.isTable():
 		return strings.ToLower(cmp.Or(r.Alias, r.Table))
 	case r.Glob != "":
-		fixed := r.Glob
-		if wild := strings.IndexAny(fixed, "*{"); wild >= 0 {
-			fixed = fixed[:wild]
-		}
+		fixed, _, _ := strings.Cut(strings.ReplaceAll(r.Glob, `\*`, "_"), "*")
 		return table.CleanName(path.Base(fixed[:strings.LastIndexByte(fixed, '/')+1]))
 	}
 	return fileTable(r)

@@ -115,7 +115,7 @@ func (r *run) readWith(ctx context.Context, sources []format.Source, base databa
 // sources gives one for each input, no two with the same name.
 func (r *run) sources(ctx context.Context, inputs []Ref) ([]format.Source, error) {
 	sources := make([]format.Source, len(inputs))
-	uses := map[string]int{}
+	names := sourceNames{}
 	for i, input := range inputs {
 		var err error
 		switch {
@@ -131,10 +131,7 @@ func (r *run) sources(ctx context.Context, inputs []Ref) ([]format.Source, error
 			if sources[i], err = r.remoteSource(ctx, input); err != nil {
 				return nil, err
 			}
-			// URLs may differ only in the query, which is not shown.
-			if uses[sources[i].Name]++; uses[sources[i].Name] > 1 {
-				sources[i].Name += fmt.Sprint("#", uses[sources[i].Name])
-			}
+			names.distinguish(&sources[i])
 		case r.readsSQLite(input):
 			sources[i] = format.Source{Name: input.Name, Rows: func(ctx context.Context) (table.Rows, error) { return onlyTable(ctx, input) }}
 		default:
@@ -142,6 +139,15 @@ func (r *run) sources(ctx context.Context, inputs []Ref) ([]format.Source, error
 		}
 	}
 	return sources, nil
+}
+
+// sourceNames counts the uses of each name. URLs may differ only in the query, which is not shown.
+type sourceNames map[string]int
+
+func (n sourceNames) distinguish(source *format.Source) {
+	if n[source.Name]++; n[source.Name] > 1 {
+		source.Name += fmt.Sprint("#", n[source.Name])
+	}
 }
 
 func (r *run) remoteSource(ctx context.Context, input Ref) (format.Source, error) {

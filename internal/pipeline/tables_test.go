@@ -246,3 +246,51 @@ func TestTheWidestTableTakesEveryMode(t *testing.T) {
 	wide(2001, "1")
 	p.wantError(p.try(Load, "db:t <- wide.csv", ""), "wide.csv", "2001 columns", "at most 2000")
 }
+
+func TestAChangeOfModeNeitherLosesNorDoublesRows(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	for i, name := range []string{"a.csv", "b.csv", "c.csv"} {
+		p.write(name, fmt.Sprintf("id\n%d\n", i+1))
+	}
+	for inputs, want := range map[string]string{"a.csv b.csv c.csv": "1 2 3", "c.csv": "1 2 3"} {
+		p.run(Load, "db:t <- a.csv b.csv", "")
+		p.wantError(p.try(Load, "db:t <- b.csv c.csv", "", "mode:append"), "rows of b.csv", "those of a.csv")
+		p.run(Load, "db:t <- "+inputs, "", "mode:append")
+		p.want("SELECT * FROM t ORDER BY 1", want)
+	}
+	// The numbers that the rows had before the upsert must not pass to new inputs.
+	p.run(Load, "db:t <- c.csv", "", "mode:upsert", "key:id")
+	for _, id := range []string{"4", "5"} {
+		p.write("d.csv", "id\n"+id+"\n")
+		p.run(Load, "db:t <- d.csv", "", "mode:append", "key:id")
+		p.want("SELECT * FROM t ORDER BY 1", "1 2 3 "+id)
+	}
+}
+
+func TestANewRuleHoldsForTheOldRowsToo(t *testing.T) {
+	for _, mode := range []string{"mode:append", "mode:upsert"} {
+		p := newProject(t, t.TempDir())
+		p.write("a.csv", "id,code,n\n1,x,-1\n2,y,-1\n")
+		p.write("b.csv", "id,code,n\n1,z,5\n")
+		p.write("c.csv", "id,code,n\n3,w,5\n")
+		p.run(Load, "db:t <- a.csv", "", mode, "key:id")
+		p.wantError(p.try(Load, "db:t <- c.csv", "", mode, "key:id", "require:n > 0"), "in the table as it is", "2 rows")
+		p.wantError(p.try(Load, "db:t <- c.csv", "", mode, "key:n"), "key:n fails")
+		p.want("SELECT count(*) FROM t", "2")
+		p.run(Load, "db:t <- b.csv", "", mode, "key:code")
+		p.run(Load, "db:t <- c.csv", "", mode, "key:code", "index:n")
+		p.want("SELECT * FROM t ORDER BY code", "3,w,5 1,x,-1 2,y,-1 1,z,5")
+		p.want(`SELECT c.name, i."unique" FROM pragma_index_list('t', 'main') AS i, pragma_index_info(i.name) AS c ORDER BY 1`, "code,1 n,0")
+	}
+}
+
+func TestAnAdoptedTableKeepsItsOwnNamesAndConstraints(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	p.outside(`CREATE TABLE t ("Order ID" INTEGER PRIMARY KEY, Note VARCHAR(9), Price DECIMAL(5,2) CHECK (Price < 100)); INSERT INTO t VALUES (1, 'kept', 2)`)
+	p.must(p.w.Databases.Adopt(t.Context(), "db", "t"))
+	p.write("a.csv", "order id,price\n1,2.5\n2,3\n")
+	p.run(Load, "db:t <- a.csv", "", "mode:upsert", "key:order_id")
+	p.write("a.csv", "order id,price\n1,7\n3,500\n")
+	p.wantError(p.try(Load, "db:t <- a.csv", "", "mode:upsert", "key:order_id"), "CHECK constraint")
+	p.want("SELECT * FROM t", "1,kept,2.5 2,,3.0")
+}

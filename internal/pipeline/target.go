@@ -12,7 +12,11 @@ import (
 )
 
 func (r *run) target(output Ref, rules database.Rules) database.Target {
-	return database.Target{Table: output.Table, Stored: output.stored(), Rules: rules, Conventions: func() table.Conventions { return r.conventions }}
+	target := database.Target{Table: output.Table, Stored: output.stored(), Rules: rules, Conventions: func() table.Conventions { return r.conventions }}
+	for _, input := range present(r.data) {
+		target.Inputs = append(target.Inputs, r.identity(input))
+	}
+	return target
 }
 
 // deliver makes the output anew.
