@@ -95,7 +95,7 @@ func fail(pos Position, fix, format string, args ...any) {
 // start settles the dialect and the first variables.
 func (p *parser) start(root *source) {
 	w := p.workflow
-	w.Strict = strings.HasPrefix(filepath.Base(w.Path), "Gofile")
+	w.Strict = dialect.NamedStrict(w.Path)
 	if strict, ok := declaredDialect(root.text); ok {
 		w.Strict = strict
 	}
@@ -236,7 +236,7 @@ func (p *parser) run(command string, at Position) string {
 		}
 	}
 	var out limitedBuffer
-	err := p.config.Run(Command{Text: command, Dir: p.dir, Env: env, Strict: p.workflow.Strict}, &out)
+	err := p.config.Run(Command{Text: command, Dir: p.dir, Env: env, Secrets: p.workflow.Secrets, Strict: p.workflow.Strict}, &out)
 	if out.full {
 		fail(at, "write large data to a file in a step", "the command printed more than %d MiB", maxGenerated>>20)
 	} else if err != nil {

@@ -25,6 +25,8 @@ type Config struct {
 type Command struct {
 	Text, Dir string
 	Env       []string
+	// Secrets are the values that what the command says must not show.
+	Secrets []string
 	// Strict is true in the flow dialect.
 	Strict bool
 }

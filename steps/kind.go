@@ -77,6 +77,8 @@ type Job struct {
 	BodyPos parser.Position
 	// Vars are the variables from the workflow, the command line, .env and wildcards.
 	Vars map[string]string
+	// Wildcards names those of Vars whose values come from files' names.
+	Wildcards []string
 	// Env is the whole environment as NAME=value: Vars, INPUT, OUTPUT and their family included.
 	Env []string
 	// Dir is the working folder.

@@ -1,6 +1,14 @@
 // Package dialect is the one table of how a Gofile differs from a Drakefile.
 package dialect
 
+import (
+	"path/filepath"
+	"strings"
+)
+
+// NamedStrict reports whether a root file's name chooses the flow dialect.
+func NamedStrict(path string) bool { return strings.HasPrefix(filepath.Base(path), "Gofile") }
+
 // Rules are all false for Drake and all true for flow, so each reads as what a Gofile adds.
 type Rules struct {
 	// StrictShell runs bodies in bash with errexit and pipefail, in place of $SHELL.

@@ -60,7 +60,8 @@ func (f Folder) Prepare() error {
 	return nil
 }
 
-func (f Folder) create() error {
+// Create makes the folder, and has git ignore it.
+func (f Folder) Create() error {
 	if err := os.MkdirAll(f.path, 0o777); err != nil {
 		return err
 	}

@@ -6,7 +6,8 @@ import (
 	"time"
 )
 
-const runsKept = 100
+// RunsKept is how far back the history goes.
+const RunsKept = 100
 
 // Run is one run that started steps.
 type Run struct {
@@ -22,7 +23,6 @@ type Run struct {
 
 // Span is one step's part in a run.
 type Span struct {
-	// Name is the key of the step's first output.
 	Name   string `json:"name"`
 	Reason string `json:"reason"`
 	// Offset counts seconds from the run's start.
@@ -32,7 +32,7 @@ type Span struct {
 	Outcome string `json:"outcome"`
 }
 
-// AddRun stores a run, and drops the oldest beyond runsKept.
+// AddRun stores a run, and drops the oldest beyond RunsKept.
 func (f Folder) AddRun(run Run) error {
 	run.Version = version
 	text, err := json.Marshal(run)
@@ -43,7 +43,7 @@ func (f Folder) AddRun(run Run) error {
 		return err
 	}
 	all, err := names(f.join("history"))
-	for _, name := range all[:max(0, len(all)-runsKept)] {
+	for _, name := range all[:max(0, len(all)-RunsKept)] {
 		_ = os.Remove(f.join("history", name))
 	}
 	return err

@@ -150,6 +150,11 @@ func (f Folder) Shelve(path string) (string, error) {
 	return to, move(f.absolute(path), f.absolute(to))
 }
 
+// Retire moves a part that its step no longer makes to .flow/retired.
+func (f Folder) Retire(path string) error {
+	return move(f.absolute(path), f.absolute(f.shelf("retired", path)))
+}
+
 // shelf clears a place for path under a folder of .flow, and returns it, counted from the workflow's folder.
 func (f Folder) shelf(name, path string) string {
 	place := filepath.Join(".flow", name, strings.TrimPrefix(path, "/"))

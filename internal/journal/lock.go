@@ -34,7 +34,7 @@ func (f Folder) Used() bool {
 func (f Folder) Lock(ctx context.Context, busy func(holder string) error) (*Lock, error) {
 	file, err := os.OpenFile(f.join("lock"), os.O_RDWR, 0)
 	if isAbsent(err) {
-		if err = f.create(); err == nil {
+		if err = f.Create(); err == nil {
 			file, err = os.OpenFile(f.join("lock"), os.O_RDWR|os.O_CREATE, 0o666)
 		}
 	} else if err != nil {

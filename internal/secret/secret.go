@@ -48,12 +48,17 @@ func New(values []string) *Mask {
 	return &Mask{values: strings.NewReplacer(pairs...)}
 }
 
+// HideValues leaves URLs alone. It is for what a step prints, which may be data.
+func (m *Mask) HideValues(text string) string {
+	if m == nil {
+		return text
+	}
+	return m.values.Replace(text)
+}
+
 // Hide returns text with every secret replaced by "***".
 func (m *Mask) Hide(text string) string {
-	if m != nil {
-		text = m.values.Replace(text)
-	}
-	if strings.Contains(text, "://") {
+	if text = m.HideValues(text); strings.Contains(text, "://") {
 		text = credentialsInURL().ReplaceAllString(text, "${1}${3}"+hidden+"${2}")
 	}
 	return text

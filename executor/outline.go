@@ -1,0 +1,146 @@
+package executor
+
+import (
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/flow/dag"
+	"example.com/flow/internal/report/outline"
+	"example.com/flow/parser"
+	"example.com/flow/steps"
+)
+
+// Outline is for flow's own graph and report. Its steps are in the order of Steps; their Log is left empty, and secrets are not yet hidden.
+func (plan *Plan) Outline() (*outline.Workflow, error) {
+	p := plan.project
+	w := &outline.Workflow{Title: filepath.Base(p.workflow.Dir), File: filepath.Base(p.workflow.Path)}
+	views := slices.Collect(plan.Steps())
+	index, byName := map[int32]int{}, map[string]int{}
+	for i, view := range views {
+		index[view.at], byName[view.Name()] = i, i
+	}
+	artifacts := map[dag.NodeID]int{}
+	add := func(edges []dag.Edge, list []steps.Artifact, facts []fact) (indexes []int) {
+		for i, edge := range edges {
+			at, known := artifacts[edge.Node]
+			if !known {
+				at, artifacts[edge.Node] = len(w.Artifacts), len(w.Artifacts)
+				w.Artifacts = append(w.Artifacts, outlineArtifact(&plan.graph.Nodes[edge.Node], list[i], facts[i]))
+			}
+			w.Artifacts[at].Optional = w.Artifacts[at].Optional && facts[i].optional
+			indexes = append(indexes, at)
+		}
+		return indexes
+	}
+	g := plan.gatherer()
+	for _, view := range views {
+		g.gather(view.at, plan.isTriggered(view.at))
+		inputs, outputs := g.artifacts()
+		step := outlineStep(view, g)
+		step.Outputs, step.Inputs = add(g.step().Outputs, outputs, g.outputs), add(g.step().Inputs, inputs, g.inputs)
+		direct := map[dag.StepID]bool{}
+		for _, edge := range g.step().Inputs {
+			direct[plan.graph.Nodes[edge.Node].Producer] = true
+		}
+		for other := range plan.earlier(view.at) {
+			if at, shown := index[other]; shown && !direct[plan.selected[other].Step] {
+				step.After = append(step.After, at)
+			}
+		}
+		w.Steps = append(w.Steps, step)
+	}
+	// The steps of a pattern or a loop share their place in the file.
+	sharing := map[string]int{}
+	for _, step := range w.Steps {
+		sharing[step.Place]++
+	}
+	for i := range w.Steps {
+		if step := &w.Steps[i]; sharing[step.Place] == 1 && step.Pattern.Outputs == "" {
+			step.Pattern = outline.Pattern{}
+		}
+	}
+	w.Link()
+
+	runs, err := p.folder.Runs(1)
+	for _, run := range runs {
+		seconds := func(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
+		w.LastRun = &outline.Run{Start: run.Start, Duration: seconds(run.Seconds)}
+		for _, span := range run.Steps {
+			at, known := byName[span.Name]
+			if !known {
+				at = outline.None
+			}
+			if result := outcome(span.Outcome); result != skipped && result != blocked {
+				w.LastRun.Spans = append(w.LastRun.Spans, outline.Span{Step: at, Name: span.Name, Start: seconds(span.Offset), Duration: seconds(span.Seconds), Failed: result != done})
+			}
+		}
+	}
+	return w, err
+}
+
+func outlineArtifact(node *dag.Node, a steps.Artifact, f fact) outline.Artifact {
+	artifact := outline.Artifact{
+		Name: f.path, Path: a.Path, Database: a.Database, Table: a.Table, Stored: a.Stored,
+		Absent: !f.exists, Optional: true,
+	}
+	if node.Place == parser.Remote {
+		artifact.Name = a.Name
+	}
+	if f.version != 0 && !f.volatile {
+		artifact.Version = strconv.FormatUint(f.version, 16)
+	}
+	if f.newest != 0 {
+		artifact.Changed = time.Unix(0, f.newest)
+	}
+	return artifact
+}
+
+func outlineStep(view *Step, g *gatherer) outline.Step {
+	source := view.Source()
+	step := outline.Step{
+		Place: source.Pos.String(), Description: source.Description(), Kind: source.Kind(), Body: string(source.AppendBody(nil)),
+		State: outline.Fresh, WillRun: view.Stale(), Forced: g.Forced,
+	}
+	if view.Failed() {
+		step.State = outline.Failed
+	} else if view.Stale() {
+		step.State = outline.Stale
+	}
+	label, detail := view.Reason()
+	step.Reason = strings.TrimSuffix(label+": "+detail, ": ")
+	if g.record != nil {
+		step.Ran, step.Duration = g.record.Ended, g.record.Duration
+	}
+	for _, tag := range source.OutputTags {
+		step.Tags = append(step.Tags, "%"+tag)
+	}
+	var options, outputs []string
+	for _, option := range source.Options {
+		if option.Key != "protocol" {
+			options = append(options, spellOption(option))
+		}
+	}
+	step.Options = strings.Join(options, " ")
+	if names, _ := g.step().Wildcards(); len(names) > 0 {
+		for _, output := range source.Outputs {
+			outputs = append(outputs, output.Text)
+		}
+	}
+	step.Pattern = outline.Pattern{ID: step.Place, Outputs: strings.Join(outputs, ", ")}
+	return step
+}
+
+func spellOption(option parser.Option) string {
+	switch {
+	case option.Value == "true":
+		return "+" + option.Key
+	case option.Value == "false":
+		return "-" + option.Key
+	case option.Value == "" || strings.ContainsFunc(option.Value, func(r rune) bool { return r > 'z' || !isWordByte(byte(r)) && r != ',' && r != '-' }):
+		return option.Key + ":" + strconv.Quote(option.Value)
+	}
+	return option.Key + ":" + option.Value
+}

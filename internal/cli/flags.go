@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"example.com/flow/internal/suggest"
+)
+
+// options are the parsed command line.
+type options struct {
+	// command is the flag of one of commands, or "" for a run. argument is that flag's value, if it takes one.
+	command, argument string
+	// targets are all the words that are not flags.
+	targets []string
+
+	workflow, base, branch, logPath, tempDir, credentials, on, plugins string
+	variables                                                          map[string]string
+	jobs, stepDelay                                                    int
+	auto, failFast, json, quiet, debug, trace                          bool
+
+	varLists, vars []string
+	varSeparator   string
+}
+
+// flagSet declares every flag. In a usage text, `NAME` names the value.
+func (o *options) flagSet() *pflag.FlagSet {
+	f := pflag.NewFlagSet("flow", pflag.ContinueOnError)
+	f.SortFlags = false
+	f.SetOutput(io.Discard)
+
+	f.StringVarP(&o.workflow, "workflow", "w", "", "the workflow's `FILE`, or its folder")
+	f.IntVarP(&o.jobs, "jobs", "j", 1, "run `N` steps at once; 0 is one for each core")
+	f.BoolVarP(&o.auto, "auto", "a", false, "do not ask before running")
+	f.BoolVarP(&o.auto, "yes", "y", false, "the same as --auto")
+	f.BoolVar(&o.failFast, "fail-fast", false, "stop everything at the first failure")
+	f.StringArrayVar(&o.vars, "var", nil, "set a variable, as `NAME=VALUE`; may be repeated")
+	f.StringArrayVarP(&o.varLists, "vars", "v", nil, "set several variables, as `A=1,B=2`")
+	f.StringVar(&o.varSeparator, "split-vars-regex", "", "split --vars at this `REGEX` and not at commas")
+	f.StringVar(&o.base, "base", "", "the first value of BASE, the `FOLDER` that names count from")
+	f.StringVarP(&o.branch, "branch", "b", "", "write outputs as name#`BRANCH`")
+	f.StringVar(&o.on, "on", "", "run steps on this `PLACE`: local or slurm")
+	f.IntVar(&o.stepDelay, "step-delay", 0, "wait `MS` milliseconds after each step")
+	f.StringVar(&o.tempDir, "tmpdir", "", "the `FOLDER` for scratch files")
+	f.StringVarP(&o.credentials, "aws-credentials", "s", "", "a properties `FILE` with access_key and secret_key")
+	f.StringVarP(&o.logPath, "logfile", "l", "", "also write messages to `FILE`")
+	f.BoolVar(&o.json, "json", false, "print JSON")
+	f.BoolVarP(&o.quiet, "quiet", "q", false, "print only what steps print, warnings and errors")
+	f.BoolVar(&o.debug, "debug", false, "also say which files were read, and how long planning took")
+	f.BoolVar(&o.trace, "trace", false, "as --debug, with the verdict on every step")
+	f.StringVar(&o.plugins, "plugins", "", "Drake's plugin `FILE`, which flow refuses")
+	f.BoolP("repl", "r", false, "accepted for Drake's sake; does nothing")
+
+	f.Bool("init", false, "write a small working project")
+	f.BoolP("preview", "P", false, "list the steps that would run")
+	f.BoolP("dry-run", "n", false, "the same as --preview")
+	f.BoolP("print", "p", false, "print the inputs and outputs of the steps that would run")
+	f.Bool("list", false, "list the steps with their descriptions")
+	f.Bool("status", false, "say which steps are fresh and which stale")
+	f.Bool("why", false, "follow the reasons back to the first cause")
+	f.Bool("log", false, "show what a step printed when it last ran")
+	f.Bool("history", false, "list past runs")
+	f.Bool("accept", false, "record steps as fresh without running them")
+	f.Bool("clean", false, "remove the steps' output files and tables")
+	f.String("adopt", "", "hand over a `TABLE` that flow did not make")
+	f.String("merge-branch", "", "move the outputs of `BRANCH` over the others")
+	f.Bool("watch", false, "run again when a source or the workflow changes")
+	f.String("query", "", "run `SQL` on the project's tables, or on the files named")
+	f.String("show", "", "show the first rows and the columns of a table or file `NAME`")
+	f.StringP("graph", "g", "", "draw the graph in a `FORMAT`: png, svg, dot, mermaid or show")
+	f.String("report", "", "write a page about every artifact to `FILE` (.html or .md)")
+	f.String("completion", "", "print the completion script for a `SHELL`: bash, zsh or fish")
+	f.Bool("complete-targets", false, "list the targets, for completion")
+	f.Bool("manual", false, "print the man page")
+	f.Bool("version", false, "print the version")
+	f.BoolP("help", "h", false, "show the common flags")
+	f.Lookup("graph").NoOptDefVal, f.Lookup("report").NoOptDefVal = noValue, noValue
+	return f
+}
+
+// noValue stands for the value of a flag that may go without one.
+const noValue = "\x00"
+
+func (o *options) parse(args []string) error {
+	f := o.flagSet()
+	flags, targets := splitArguments(f, args, o.isTargetName)
+	if err := f.Parse(flags); err != nil {
+		fix := "flow --help lists the flags"
+		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+			fix = suggest.Hint("--"+unknown.GetSpecifiedName(), slices.Values(flagNames(f)), fix)
+		}
+		return usageError(err.Error(), fix)
+	}
+	o.targets = targets
+	if o.jobs == 0 {
+		o.jobs = runtime.NumCPU()
+	}
+	switch {
+	case o.jobs < 0 || o.stepDelay < 0:
+		return usageError("--jobs and --step-delay cannot be below 0", "")
+	case o.plugins != "":
+		return usageError("flow loads no JVM plugins", "run the program from a shell step, or add a kind in Go")
+	}
+	if err := o.chooseCommand(f); err != nil {
+		return err
+	}
+	return o.readVariables()
+}
+
+func flagNames(f *pflag.FlagSet) (names []string) {
+	f.VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+	return names
+}
+
+func (o *options) chooseCommand(f *pflag.FlagSet) error {
+	given := func(name string) bool {
+		flag := f.Lookup(name)
+		return flag.Changed && (flag.Value.Type() != "bool" || flag.Value.String() == "true") || name == "preview" && f.Changed("dry-run")
+	}
+	exclusive := [][]string{nil, {"debug", "trace", "quiet"}, {"branch", "merge-branch"}, {"auto", "print", "graph"}}
+	for _, c := range commands() {
+		if exclusive[0] = append(exclusive[0], c.flag); given(c.flag) && o.command == "" {
+			if o.command = c.flag; f.Lookup(c.flag).Value.Type() != "bool" {
+				o.argument = strings.TrimPrefix(f.Lookup(c.flag).Value.String(), noValue)
+			}
+		}
+	}
+	for _, group := range exclusive {
+		if group = slices.DeleteFunc(group, func(name string) bool { return !given(name) }); len(group) > 1 && o.command != "help" {
+			return usageError(fmt.Sprintf("--%s and --%s cannot be used together", group[0], group[1]), "")
+		}
+	}
+	return nil
+}
+
+func (o *options) readVariables() error {
+	var pairs []string
+	for _, list := range o.varLists {
+		if o.varSeparator == "" {
+			pairs = append(pairs, splitOutsideQuotes(list)...)
+		} else if separator, err := regexp.Compile(o.varSeparator); err == nil {
+			pairs = append(pairs, separator.Split(list, -1)...)
+		} else {
+			return usageError("--split-vars-regex: "+err.Error(), "give each variable its own --var")
+		}
+	}
+	o.variables = map[string]string{}
+	for _, pair := range append(pairs, o.vars...) {
+		if name, value, ok := strings.Cut(pair, "="); ok && name != "" {
+			o.variables[strings.TrimSpace(name)] = value
+		} else if pair != "" {
+			// The text may be part of a secret.
+			return usageError("a variable on the command line lacks its name or its =", "write --var NAME=VALUE; in --vars a comma starts the next variable")
+		}
+	}
+	return nil
+}
+
+func splitOutsideQuotes(list string) []string {
+	quoted := false
+	return strings.FieldsFunc(list, func(r rune) bool {
+		quoted = quoted != (r == '"')
+		return r == ',' && !quoted
+	})
+}

@@ -1,0 +1,8 @@
+package cli
+
+import (
+	"context"
+	"errors"
+)
+
+func (a *app) query(context.Context) error { return errors.New("--query is not built yet") }

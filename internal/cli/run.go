@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"example.com/flow/executor"
+	"example.com/flow/internal/dialect"
+	"example.com/flow/internal/ui"
+	"example.com/flow/steps"
+)
+
+// promptLines is how many steps a Gofile lists before it asks.
+const promptLines = 40
+
+// run is the command that needs no flag.
+func (a *app) run(ctx context.Context) error {
+	project, err := a.open(ctx)
+	if err != nil {
+		return err
+	}
+	strict := project.Workflow().Strict
+	show := a.display(strict)
+	var made []steps.Artifact
+	a.listen = func(e executor.Event) {
+		switch e.Kind {
+		case executor.Done:
+			_, outputs := e.Step.Artifacts()
+			made = append(made, outputs...)
+		case executor.Ended:
+			a.recordShapes(ctx, project.Workspace(), made)
+		}
+		show(e)
+	}
+	start := time.Now()
+	var promptErr error
+	err = project.Run(ctx, func(plan *executor.Plan) (yes bool) {
+		a.debugPlan(plan, start)
+		lenient := dialect.Of(strict).AsksOnTerminalOnly
+		if a.auto || lenient && (a.json || !ui.IsTerminal(a.stdin)) {
+			return true
+		}
+		yes, promptErr = a.confirm(ctx, func() {
+			if lenient {
+				a.console.Preview(plan, promptLines)
+			} else {
+				a.console.Preview(plan, 0)
+			}
+		})
+		return yes
+	}, a.targets...)
+	return cmp.Or(promptErr, err)
+}
+
+// display gives what shows a run's events.
+func (a *app) display(strict bool) func(executor.Event) {
+	if a.json {
+		return a.writeEvent
+	}
+	printer := &ui.RunPrinter{Console: a.console, Jobs: a.jobs, StepDelay: time.Duration(a.stepDelay) * time.Millisecond, Strict: strict}
+	return printer.Event
+}
+
+// confirm calls list and asks, unless -a has answered.
+func (a *app) confirm(ctx context.Context, list func()) (bool, error) {
+	if a.auto {
+		return true, nil
+	} else if a.json {
+		return false, usageError("--json cannot ask for confirmation", "add -a")
+	}
+	list()
+	return a.console.Confirm(ctx, a.stdin)
+}

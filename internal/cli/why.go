@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"example.com/flow/executor"
+	"example.com/flow/internal/ui"
+)
+
+// why starts from the last step, which is what a target names, and follows each chain to its first cause.
+func (a *app) why(ctx context.Context) error {
+	plan, err := a.plan(ctx)
+	if err != nil {
+		return err
+	}
+	all := slices.Collect(plan.Steps())
+	if a.json {
+		return a.writeWhy(ctx, all)
+	}
+	told := map[int]bool{}
+	for i, step := range slices.Backward(all) {
+		if told[step.Number()] {
+			continue
+		}
+		why := step.Why(ctx)
+		if !step.Stale() && len(why.Hints) == 0 && (len(a.targets) == 0 || i < len(all)-1) {
+			continue
+		}
+		if len(told) > 0 {
+			a.console.Answer(ui.Plain, "")
+		}
+		for {
+			told[step.Number()] = true
+			if a.explain(step, why); why.After == nil || told[why.After.Number()] {
+				break
+			}
+			step, why = why.After, why.After.Why(ctx)
+		}
+	}
+	if !slices.ContainsFunc(all, (*executor.Step).Stale) && (len(told) == 0 || len(a.targets) == 0) {
+		a.console.Answer(ui.Good, "Every step is fresh.")
+	}
+	return nil
+}
+
+func (a *app) explain(step *executor.Step, why executor.Why) {
+	place, reason := step.Source().Pos, joinReason(why.Label, why.Detail)
+	switch {
+	case !step.Stale():
+		a.console.Answer(ui.Good, "%s (%s) is fresh: %s", step.Name(), place, reason)
+	case why.After == nil:
+		a.console.Answer(ui.Strong, "%s (%s) is stale: %s", step.Name(), place, reason)
+	case strings.HasPrefix(why.Label, "projected"):
+		a.console.Answer(ui.Plain, "%s (%s) is stale: it needs %s, which will run", step.Name(), place, why.After.Name())
+	default:
+		a.console.Answer(ui.Plain, "%s (%s) is stale: %s; and it needs %s, which will run", step.Name(), place, reason, why.After.Name())
+	}
+	for line := range strings.Lines(why.Diff) {
+		a.console.Answer(map[byte]ui.Tone{'+': ui.Good, '-': ui.Bad, '@': ui.Faint}[line[0]], "  %s", strings.TrimSuffix(line, "\n"))
+	}
+	for _, hint := range why.Hints {
+		a.console.Answer(ui.Caution, "  hint: %s", hint)
+	}
+}
+
+func (a *app) writeWhy(ctx context.Context, all []*executor.Step) error {
+	type whyJSON struct {
+		stepJSON
+		OwnReason string   `json:"own_reason"`
+		OwnDetail string   `json:"own_detail"`
+		After     string   `json:"after"`
+		Diff      string   `json:"diff"`
+		Hints     []string `json:"hints"`
+	}
+	list := []whyJSON{}
+	for _, step := range all {
+		why := step.Why(ctx)
+		entry := whyJSON{stepJSON: a.describe(step), OwnReason: why.Label, OwnDetail: why.Detail, Diff: why.Diff, Hints: append([]string{}, why.Hints...)}
+		if why.After != nil {
+			entry.After = why.After.Name()
+		}
+		list = append(list, entry)
+	}
+	return a.writeJSON(map[string]any{"steps": list})
+}

@@ -1,0 +1,123 @@
+package ui
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"example.com/flow/executor"
+)
+
+// RunPrinter tells of a run in plain lines, which are Drake's where Drake has one.
+type RunPrinter struct {
+	*Console
+	Jobs      int
+	StepDelay time.Duration
+	// Strict is true in the flow dialect, which also names each step's cause and always ends with the summary.
+	Strict bool
+
+	summary  summary
+	failures []executor.Event
+}
+
+// Preview lists the stale steps, no more than limit of them unless that is 0.
+func (c *Console) Preview(plan *executor.Plan, limit int) {
+	var text strings.Builder
+	count := 0
+	for step := range plan.Stale() {
+		if count++; limit == 0 || count <= limit {
+			label, _ := step.Reason()
+			fmt.Fprintf(&text, "\n  %d: %s [%s]", count, step, label)
+		}
+	}
+	if limit > 0 && count > limit {
+		fmt.Fprintf(&text, "\n  and %d more; --preview lists them all", count-limit)
+	}
+	if count == 0 {
+		c.Answer(Plain, "Nothing to do.")
+	} else {
+		c.Answer(Plain, "The following steps will be run, in order:%s", text.String())
+	}
+}
+
+// Event is for executor.Config.Events.
+func (p *RunPrinter) Event(e executor.Event) {
+	p.summary.add(e)
+	switch e.Kind {
+	case executor.Began:
+		p.Say(Plain, "Running %d steps with concurrence of %d...", e.Count, p.Jobs)
+	case executor.Started:
+		p.Say(Strong, "\n--- %d. Running (%s): %s", e.Step.Number(), e.Text, e.Step)
+		if p.Strict && e.Detail != "" && e.Text != "missing output" {
+			p.Say(Faint, "    %s", e.Detail)
+		}
+	case executor.Skipped:
+		p.Say(Faint, "\n--- %d. Skipped (up-to-date): %s", e.Step.Number(), e.Step)
+	case executor.Output:
+		p.Pass(e.Text, e.Stderr)
+	case executor.Done:
+		waited := ""
+		if p.StepDelay > 0 {
+			waited = fmt.Sprintf(" + waited %dms", p.StepDelay.Milliseconds())
+		}
+		p.Say(Good, "--- %d: %s -> done in %.2fs%s", e.Step.Number(), e.Step, e.Duration.Seconds(), waited)
+	case executor.Failed:
+		p.Say(Bad, "--- %d: %s -> failed after %.2fs", e.Step.Number(), e.Step, e.Duration.Seconds())
+		p.failures = append(p.failures, e)
+	case executor.Note:
+		if e.Step == nil {
+			p.Note(e.Text)
+		} else {
+			p.Say(Plain, "%s", p.about(e))
+		}
+	case executor.Warning:
+		p.Warn(p.about(e))
+	case executor.Ended:
+		p.end(e)
+	}
+}
+
+// about names the step where other steps' lines may come between.
+func (p *RunPrinter) about(e executor.Event) string {
+	if e.Step == nil || p.Jobs == 1 && !p.Quiet {
+		return e.Text
+	}
+	return e.Step.Name() + ": " + e.Text
+}
+
+func (p *RunPrinter) end(e executor.Event) {
+	if e.Plan == nil {
+		p.Say(Plain, "Nothing to do.")
+		return
+	}
+	if p.Strict || p.Terminal {
+		p.summary.print(p.Console, e.Plan)
+	}
+	for _, failure := range p.failures {
+		p.Error(describeFailure(failure))
+	}
+	if e.Err == nil {
+		p.Say(Good, "Done (%d steps run).", e.Count)
+	}
+	p.summary, p.failures = summary{}, nil
+}
+
+func describeFailure(e executor.Event) string {
+	text := fmt.Sprintf("%s failed (%s): %v", e.Step.Name(), e.Step.Source().Pos, e.Err)
+	if e.Text != "" {
+		text += "\n  its last lines:\n  | " + strings.ReplaceAll(withoutEscapes(e.Text), "\n", "\n  | ")
+	}
+	if e.Detail != "" {
+		text += "\n  " + strings.ReplaceAll(e.Detail, "\n", "\n  ")
+	}
+	return text
+}
+
+// withoutEscapes leaves of a program's colours and progress bars what a reader would have seen.
+func withoutEscapes(text string) string {
+	if !strings.ContainsAny(text, "\x1b\r") {
+		return text
+	}
+	return regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[^\n]*\r([^\n])|\r`).ReplaceAllString(text, "$1")
+}
