@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"example.com/flow/internal/format/nested"
+	"example.com/flow/internal/format/xmlscan"
 	"example.com/flow/internal/table"
 )
 
@@ -41,37 +42,35 @@ func declaredEncoding(start []byte) string {
 
 // xmlStream gives a document's elements as objects, in the way that package nested describes.
 type xmlStream struct {
-	decoder *xml.Decoder
-	input   *io.LimitedReader
-	open    []xmlElement
-	closed  bool
+	scanner *xmlscan.Scanner
+	// open holds the elements that are open, and path their names.
+	open   []xmlElement
+	path   []byte
+	closed bool
 	// spaced says that the last text ended in white space.
 	spaced bool
-	// queue holds the tokens of the last tag, whose bytes are in names and text.
-	queue       []nested.Token
-	next        int
-	names, text []byte
+	// queue holds the tokens of the last tag, whose bytes are in keys and text.
+	queue      []nested.Token
+	next       int
+	keys, text []byte
 }
 
 type xmlElement struct {
-	name xml.Name
-	line int64
+	// nameAt is where its name starts in path.
+	nameAt int
+	line   int64
 	// preserve is xml:space="preserve", and inline that the element itself says so.
 	preserve, inline bool
 	parent           bool
 }
 
 func newXMLStream(text io.Reader) *xmlStream {
-	s := &xmlStream{input: &io.LimitedReader{R: text}}
-	s.decoder = xml.NewDecoder(s.input)
-	s.decoder.Entity = xml.HTMLEntity
-	s.decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
-	return s
+	return &xmlStream{scanner: xmlscan.New(text, table.MaxRowBytes)}
 }
 
 func (s *xmlStream) Next() (*nested.Token, error) {
 	if s.next == len(s.queue) {
-		s.queue, s.next, s.names, s.text = s.queue[:0], 0, s.names[:0], s.text[:0]
+		s.queue, s.next, s.keys, s.text = s.queue[:0], 0, s.keys[:0], s.text[:0]
 		if err := s.readTag(); err != nil {
 			return nil, err
 		}
@@ -82,75 +81,76 @@ func (s *xmlStream) Next() (*nested.Token, error) {
 
 // readTag queues the next tag and the text before it.
 func (s *xmlStream) readTag() error {
-	s.input.N = table.MaxRowBytes
-	for {
-		at, _ := s.decoder.InputPos()
-		line := int64(at)
-		token, err := s.decoder.RawToken()
-		if err != nil {
-			return s.fault(err, line)
-		}
-		switch token := token.(type) {
-		case xml.CharData:
-			if len(s.open) > 0 {
-				s.text = append(s.text, token...)
-			} else if text := bytes.TrimSpace(token); len(text) > 0 {
-				return notXML(line, "the text "+table.Excerpt(string(text))+" is outside the root element")
-			}
-		case xml.StartElement:
-			return s.start(token, line)
-		case xml.EndElement:
-			return s.end(token.Name, line)
+	for len(s.text) <= table.MaxRowBytes {
+		switch token, err := s.scanner.Next(); {
+		case err != nil:
+			return s.fault(err)
+		case token.Kind == xmlscan.Start:
+			return s.start(token)
+		case token.Kind == xmlscan.End:
+			return s.end(token.Data)
+		case len(s.open) > 0:
+			s.text = append(s.text, token.Data...)
+		case len(trimXML(token.Data)) > 0:
+			return s.notXML("the text " + table.Excerpt(string(trimXML(token.Data))) + " is outside the root element")
 		}
 	}
+	return s.fault(xmlscan.ErrTooLong)
 }
 
-func (s *xmlStream) start(tag xml.StartElement, line int64) error {
-	element, prefix := xmlElement{name: tag.Name, line: line}, tag.Name.Space
+func (s *xmlStream) start(tag *xmlscan.Token) error {
+	element := xmlElement{nameAt: len(s.path), line: s.scanner.Line()}
+	prefix, _ := xmlscan.Split(tag.Data)
+	around := prefix
 	switch {
 	case s.closed:
-		return notXML(line, "<"+qualified(tag.Name)+"> is a second root element")
+		return s.notXML(fmt.Sprintf("<%.60s> is a second root element", tag.Data))
 	case len(s.open) == nested.MaxDepth:
-		return nested.TooDeep(line)
+		return nested.TooDeep(element.line)
+	case len(s.path) > table.MaxRowBytes:
+		return tokenTooLong(element.line)
 	case len(s.open) > 0:
 		parent := &s.open[len(s.open)-1]
-		parent.parent, element.preserve, prefix = true, parent.preserve, parent.name.Space
+		parent.parent, element.preserve = true, parent.preserve
+		around, _ = xmlscan.Split(s.path[parent.nameAt:])
 		s.queueText(parent)
 	}
-	s.queue = append(s.queue, nested.Token{Shape: nested.Object, Spaced: s.spaced, Key: s.key("", tag.Name, prefix), Line: line})
-	for _, attribute := range tag.Attr {
-		switch name := attribute.Name; {
-		case name == xml.Name{Space: "xml", Local: "space"}:
-			element.preserve = attribute.Value == "preserve"
+	s.queue = append(s.queue, nested.Token{Shape: nested.Object, Spaced: s.spaced, Key: s.key("", tag.Data, around), Line: element.line})
+	for _, attribute := range tag.Attributes {
+		switch space, local := xmlscan.Split(attribute.Name); {
+		case string(attribute.Name) == "xml:space":
+			element.preserve = string(attribute.Value) == "preserve"
 			element.inline = element.preserve
-		case name.Space == "xmlns" || name.Space == "xsi" && name.Local != "type" || name == xml.Name{Local: "xmlns"}:
+		case string(space) == "xmlns" || string(attribute.Name) == "xmlns" || string(space) == "xsi" && string(local) != "type":
 			// These are for parsers and validators, and hold no data.
 		default:
-			key := s.key(string(nested.AttributeMark), name, tag.Name.Space)
-			s.queue = append(s.queue, nested.Token{Key: key, Value: table.RawValue([]byte(attribute.Value))})
+			s.queue = append(s.queue, nested.Token{Key: s.key(string(nested.AttributeMark), attribute.Name, prefix), Value: table.RawValue(attribute.Value)})
 		}
 	}
-	s.open = append(s.open, element)
+	s.open, s.path = append(s.open, element), append(s.path, tag.Data...)
 	return nil
 }
 
-func (s *xmlStream) end(name xml.Name, line int64) error {
+func (s *xmlStream) end(name []byte) error {
 	if len(s.open) == 0 {
-		return notXML(line, "</"+qualified(name)+"> closes nothing")
+		return s.notXML(fmt.Sprintf("</%.60s> closes nothing", name))
 	}
 	element := &s.open[len(s.open)-1]
-	if element.name != name {
-		return notXML(line, fmt.Sprintf("<%s> of line %d is closed by </%s>", qualified(element.name), element.line, qualified(name)))
+	if !bytes.Equal(s.path[element.nameAt:], name) {
+		return s.notXML(fmt.Sprintf("<%.60s> of line %d is closed by </%.60s>", s.path[element.nameAt:], element.line, name))
 	}
 	s.queueText(element)
 	s.queue = append(s.queue, nested.Token{Shape: nested.End, Spaced: s.spaced})
-	s.open = s.open[:len(s.open)-1]
+	s.open, s.path = s.open[:len(s.open)-1], s.path[:element.nameAt]
 	s.closed = len(s.open) == 0
 	return nil
 }
 
 func (s *xmlStream) queueText(of *xmlElement) {
-	value := table.RawValue(bytes.Trim(s.text, xmlSpace))
+	if s.spaced = false; len(s.text) == 0 && !of.inline {
+		return
+	}
+	value := table.RawValue(trimXML(s.text))
 	switch {
 	case of.parent:
 	case of.inline:
@@ -158,46 +158,54 @@ func (s *xmlStream) queueText(of *xmlElement) {
 	case of.preserve:
 		value = table.RawValue(s.text)
 	}
-	isSpace := func(i int) bool { return len(s.text) > 0 && strings.IndexByte(xmlSpace, s.text[i]) >= 0 }
+	isSpace := func(i int) bool { return len(s.text) > 0 && s.text[i] <= ' ' }
 	if value.Kind != table.KindNull {
-		s.queue = append(s.queue, nested.Token{Key: s.key(nested.TextKey, xml.Name{}, ""), Value: value, Spaced: isSpace(0)})
+		s.queue = append(s.queue, nested.Token{Key: s.key(nested.TextKey, nil, nil), Value: value, Spaced: isSpace(0)})
 	}
 	s.spaced = isSpace(len(s.text) - 1)
 }
 
-const xmlSpace = " \t\r\n"
+// trimXML leaves off XML's white space, which is all that it allows up to ' '.
+func trimXML(text []byte) []byte {
+	for len(text) > 0 && text[0] <= ' ' {
+		text = text[1:]
+	}
+	for len(text) > 0 && text[len(text)-1] <= ' ' {
+		text = text[:len(text)-1]
+	}
+	return text
+}
 
 // key spells a name. Its prefix is kept only where it differs from that of the element around it.
-func (s *xmlStream) key(mark string, name xml.Name, around string) []byte {
-	start := len(s.names)
-	s.names = append(s.names, mark...)
-	if name.Space != "" && name.Space != around {
-		s.names = append(append(s.names, name.Space...), ':')
+func (s *xmlStream) key(mark string, name, around []byte) []byte {
+	if len(around) > 0 {
+		if prefix, local := xmlscan.Split(name); bytes.Equal(prefix, around) {
+			name = local
+		}
 	}
-	s.names = append(s.names, name.Local...)
-	return s.names[start:]
+	start := len(s.keys)
+	s.keys = append(append(s.keys, mark...), name...)
+	return s.keys[start:]
 }
 
-func qualified(name xml.Name) string { return strings.TrimPrefix(name.Space+":"+name.Local, ":") }
-
-func notXML(line int64, cause string) *table.Error {
-	return &table.Error{Line: line, Cause: "this is not XML: " + cause}
+func (s *xmlStream) notXML(cause string) *table.Error {
+	return &table.Error{Line: s.scanner.Line(), Cause: "this is not XML: " + cause}
 }
 
-func (s *xmlStream) fault(err error, line int64) error {
+func (s *xmlStream) fault(err error) error {
 	syntax, isSyntax := errors.AsType[*xml.SyntaxError](err)
 	ended := errors.Is(err, io.EOF) || isSyntax && strings.HasPrefix(syntax.Msg, "unexpected EOF")
 	switch {
-	case ended && s.input.N == 0:
-		return tokenTooLong(line)
+	case errors.Is(err, xmlscan.ErrTooLong) && len(s.open) > 0:
+		return tokenTooLong(s.open[len(s.open)-1].line)
 	case ended && len(s.open) > 0:
 		element := s.open[len(s.open)-1]
-		return &table.Error{Line: line, Fix: "it was probably cut short; get it again",
-			Cause: fmt.Sprintf("the file ends before <%s> of line %d is closed", qualified(element.name), element.line)}
+		return &table.Error{Line: s.scanner.Line(), Fix: "it was probably cut short; get it again",
+			Cause: fmt.Sprintf("the file ends before <%.60s> of line %d is closed", s.path[element.nameAt:], element.line)}
 	case !isSyntax:
 		return err
 	}
-	fault := notXML(int64(syntax.Line), syntax.Msg)
+	fault := s.notXML(syntax.Msg)
 	if strings.Contains(syntax.Msg, "entity") {
 		fault.Fix = "write a plain & as &amp;. Entities that a DTD declares are not expanded; xmllint --noent does that"
 	}

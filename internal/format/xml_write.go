@@ -34,7 +34,7 @@ func writeXML(_ context.Context, w io.Writer, rows table.Rows, options WriteOpti
 					r, _ := utf8.DecodeRune(value.Data[at:])
 					return nil, row.refuse(i, fmt.Sprintf("XML cannot hold the character %U", r), "remove it with replace() in SQL, or write JSON")
 				}
-				if len(value.Data) == 0 || len(bytes.Trim(value.Data, xmlSpace)) < len(value.Data) {
+				if len(value.Data) == 0 || len(trimXML(value.Data)) < len(value.Data) {
 					dst = append(dst, ` xml:space="preserve"`...)
 				}
 				dst = appendMarkupText(append(dst, '>'), value.Data)

@@ -23,8 +23,8 @@ type yamlSplitter struct {
 	added []int64
 	// firstTab is the first of them that starts with a tab.
 	firstTab int64
-	ready bytes.Buffer
-	err   error
+	ready    bytes.Buffer
+	err      error
 }
 
 func (s *yamlSplitter) Read(p []byte) (int, error) {

@@ -118,7 +118,7 @@ func (x *xlsxBook) readStrings(part string) error {
 		if t.isShownText() {
 			x.strings.bytes = appendUnescaped(x.strings.bytes, t.text)
 		}
-		if t.end && t.name == "si" || len(x.strings.bytes) > maxSharedBytes {
+		if t.closes("sst", "si") || len(x.strings.bytes) > maxSharedBytes {
 			return x.strings.end()
 		}
 		return nil

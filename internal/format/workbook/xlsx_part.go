@@ -1,9 +1,7 @@
 package workbook
 
 import (
-	"bufio"
 	"bytes"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +13,7 @@ import (
 
 	"github.com/klauspost/compress/zip"
 
+	"example.com/flow/internal/format/xmlscan"
 	"example.com/flow/internal/table"
 )
 
@@ -61,36 +60,48 @@ func (a archive) open(name string) (io.ReadCloser, error) {
 
 // tag is the start of an element, or its end with the text that comes just before.
 type tag struct {
-	name, parent string
+	name, parent []byte
 	end          bool
-	attributes   []xml.Attr
+	attributes   []xmlscan.Attribute
 	text         []byte
 }
 
-func (t *tag) opens(parent, name string) bool { return !t.end && t.name == name && t.parent == parent }
+func (t *tag) opens(parent, name string) bool {
+	return !t.end && string(t.name) == name && string(t.parent) == parent
+}
 
-func (t *tag) attribute(name string) string {
+func (t *tag) closes(parent, name string) bool {
+	return t.end && string(t.name) == name && string(t.parent) == parent
+}
+
+func (t *tag) bytes(name string) []byte {
 	for _, a := range t.attributes {
-		if a.Name.Local == name {
+		if _, local := xmlscan.Split(a.Name); string(local) == name {
 			return a.Value
 		}
 	}
-	return ""
+	return nil
 }
 
-func (t *tag) number(name string) int {
-	value := t.attribute(name)
-	if value == "" {
-		return 0
+func (t *tag) attribute(name string) string { return string(t.bytes(name)) }
+
+func (t *tag) number(name string) int { return natural(t.bytes(name)) }
+
+// natural reads a number of up to 9 digits, and gives 0 for anything else.
+func natural(digits []byte) (n int) {
+	for i, c := range digits {
+		if c < '0' || c > '9' || i == 9 {
+			return 0
+		}
+		n = 10*n + int(c-'0')
 	}
-	n, _ := strconv.Atoi(value)
 	return n
 }
 
 func (t *tag) flag(name string) bool { return t.attribute(name) == "1" || t.attribute(name) == "true" }
 
 // isShownText reports whether the tag ends a run of a string's text, and not of its phonetic guide.
-func (t *tag) isShownText() bool { return t.end && t.name == "t" && t.parent != "rPh" }
+func (t *tag) isShownText() bool { return t.end && string(t.name) == "t" && string(t.parent) != "rPh" }
 
 // eachTag streams a part. Prefixes are ignored, which covers both the strict and the usual namespaces.
 func (a archive) eachTag(name string, visit func(*tag) error) error {
@@ -99,40 +110,39 @@ func (a archive) eachTag(name string, visit func(*tag) error) error {
 		return err
 	}
 	defer content.Close()
-	const maxDepth = 100
-	limited := &io.LimitedReader{R: content}
-	decoder := xml.NewDecoder(bufio.NewReaderSize(limited, 64<<10))
-	var t tag
-	for open := []string{""}; ; {
-		if len(t.text) == 0 {
-			limited.N = table.MaxCellBytes
-		}
-		token, err := decoder.RawToken()
+	const maxDepth, maxName = 100, 1000
+	scanner := xmlscan.New(content, table.MaxCellBytes)
+	var (
+		t     tag
+		open  [maxDepth + 1][]byte
+		depth int
+	)
+	for {
+		token, err := scanner.Next()
 		switch {
-		case err != nil && limited.N == 0:
+		case errors.Is(err, xmlscan.ErrTooLong) || len(t.text) > table.MaxCellBytes:
 			return &table.Error{Cause: fmt.Sprintf("a cell holds more than %d MiB", table.MaxCellBytes>>20)}
-		case errors.Is(err, io.EOF) && len(open) == 1:
+		case errors.Is(err, io.EOF) && depth == 0:
 			return nil
 		case err != nil:
 			return damaged(name + ": " + err.Error())
+		case token.Kind == xmlscan.Text:
+			t.text = append(t.text, token.Data...)
+			continue
 		}
-		switch token := token.(type) {
-		case xml.CharData:
-			t.text = append(t.text, token...)
-			continue
-		case xml.StartElement:
-			t.name, t.parent, t.end, t.attributes = token.Name.Local, open[len(open)-1], false, token.Attr
-			if open = append(open, t.name); len(open) > maxDepth {
-				return damaged(fmt.Sprintf("%s is nested more than %d deep", name, maxDepth))
-			}
-		case xml.EndElement:
-			if token.Name.Local != open[len(open)-1] || len(open) == 1 {
-				return damaged(name + ": </" + token.Name.Local + "> closes nothing")
-			}
-			open = open[:len(open)-1]
-			t.name, t.parent, t.end, t.attributes = token.Name.Local, open[len(open)-1], true, nil
+		_, t.name = xmlscan.Split(token.Data)
+		switch t.end, t.attributes = token.Kind == xmlscan.End, token.Attributes; {
+		case t.end && (depth == 0 || !bytes.Equal(t.name, open[depth])), len(t.name) > maxName:
+			return damaged(fmt.Sprintf("%s: the tag %.60s is out of place", name, t.name))
+		case t.end:
+			depth--
+			t.parent = open[depth]
+		case depth == maxDepth:
+			return damaged(fmt.Sprintf("%s is nested more than %d deep", name, maxDepth))
 		default:
-			continue
+			t.parent = open[depth]
+			depth++
+			open[depth] = append(open[depth][:0], t.name...)
 		}
 		if err := visit(&t); err != nil {
 			return err

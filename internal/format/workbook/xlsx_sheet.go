@@ -6,7 +6,6 @@ import (
 	"math"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"example.com/flow/internal/table"
 )
@@ -14,10 +13,9 @@ import (
 // xlsxCell is a <c> element.
 type xlsxCell struct {
 	place
-	kind            string
 	style           int
 	formula, stored bool
-	text            []byte
+	kind, text      []byte
 }
 
 func (x *xlsxBook) scan(part string, rows *rowBuilder) error {
@@ -31,19 +29,19 @@ func (x *xlsxBook) scan(part string, rows *rowBuilder) error {
 	return x.parts.eachTag(part, func(t *tag) error {
 		switch {
 		case t.opens("row", "c"):
-			c = xlsxCell{place: place{c.row, c.column + 1}, kind: t.attribute("t"), style: t.number("s"), text: c.text[:0]}
-			name := t.attribute("r")
-			if name != "" {
+			c = xlsxCell{place: place{c.row, c.column + 1}, kind: append(c.kind[:0], t.bytes("t")...), style: t.number("s"), text: c.text[:0]}
+			name := t.bytes("r")
+			if len(name) > 0 {
 				c.place = parsePlace(name)
 			}
 			if !c.valid() {
-				return damaged("a cell is at " + table.Excerpt(name) + ", which is outside the sheet")
+				return damaged("a cell is at " + table.Excerpt(string(name)) + ", which is outside the sheet")
 			}
-		case t.end && t.name == "v" && t.parent == "c", t.isShownText():
+		case t.closes("c", "v"), t.isShownText():
 			if c.text, c.stored = appendUnescaped(c.text, t.text), true; len(c.text) > table.MaxCellBytes {
 				return damaged("the cell " + c.String() + " is longer than a spreadsheet allows")
 			}
-		case t.end && t.name == "c" && t.parent == "row":
+		case t.closes("row", "c"):
 			return x.add(&c, rows)
 		case t.opens("c", "f"):
 			c.formula = true
@@ -57,7 +55,7 @@ func (x *xlsxBook) scan(part string, rows *rowBuilder) error {
 }
 
 func (x *xlsxBook) add(c *xlsxCell, rows *rowBuilder) error {
-	isText := c.kind == "str" || c.kind == "inlineStr"
+	isText := string(c.kind) == "str" || string(c.kind) == "inlineStr"
 	if !isText {
 		c.text = bytes.TrimSpace(c.text)
 	}
@@ -68,7 +66,7 @@ func (x *xlsxBook) add(c *xlsxCell, rows *rowBuilder) error {
 		return rows.uncalculated(c.place)
 	case len(c.text) == 0:
 		return nil
-	case c.kind == "e":
+	case string(c.kind) == "e":
 		rows.errorCell(c.place, c.text)
 		return nil
 	case c.formula && x.recalculates && string(c.text) == "0":
@@ -84,7 +82,7 @@ func (x *xlsxBook) add(c *xlsxCell, rows *rowBuilder) error {
 }
 
 func (x *xlsxBook) value(c *xlsxCell) (table.Value, bool) {
-	switch c.kind {
+	switch string(c.kind) {
 	case "s":
 		index, err := strconv.Atoi(string(c.text))
 		text, ok := x.strings.at(index)
@@ -107,18 +105,17 @@ func (x *xlsxBook) value(c *xlsxCell) (table.Value, bool) {
 }
 
 // parsePlace reads "B12". What is no cell's name gives a place that is not valid.
-func parsePlace(name string) place {
+func parsePlace(name []byte) place {
 	column := 0
-	for name != "" && name[0] >= 'A' && name[0] <= 'Z' && column <= MaxColumns {
+	for len(name) > 0 && name[0] >= 'A' && name[0] <= 'Z' && column <= MaxColumns {
 		column, name = column*26+int(name[0]-'A')+1, name[1:]
 	}
-	row, _ := strconv.Atoi(name)
-	return place{row - 1, column - 1}
+	return place{natural(name) - 1, column - 1}
 }
 
 // valid allows more rows than Excel does, as other programs write them.
 func (p place) valid() bool {
-	return p.row >= 0 && p.row < math.MaxInt32 && p.column >= 0 && p.column < MaxColumns
+	return p.row >= 0 && p.column >= 0 && p.column < MaxColumns
 }
 
 // readMerges finds the merged ranges, which a sheet lists after its cells. Searching
@@ -138,7 +135,7 @@ func (x *xlsxBook) readMerges(part string) (merges []merge, err error) {
 			continue
 		}
 		for _, match := range pattern.FindAllSubmatch(chunks.Bytes(), -1) {
-			first, last, _ := strings.Cut(string(match[1]), ":")
+			first, last, _ := bytes.Cut(match[1], []byte(":"))
 			if m := (merge{parsePlace(first), parsePlace(last)}); m.first.valid() && m.last.valid() {
 				merges = append(merges, m)
 			}
