@@ -27,9 +27,10 @@ func readDelimited(in *Input, out *table.Records, usual string) error {
 	grid := out.Grid(in.gridOptions(true))
 	var strays, firstStray int64
 	for {
-		if err := s.next(); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
+		if err := s.next(); err != nil {
+			if errors.Is(err, io.EOF) {
+				break
+			}
 			return err
 		}
 		if s.stray {

@@ -143,10 +143,20 @@ func chooseDelimiter(in *Input, w *window, usual string, spelled func(string) tr
 		in.Warn(fmt.Sprintf("read with %s, but %s fits as well; add the one that is right", delimiterOption(best.delimiter), delimiterOption(rival)))
 	case hidden != "" && best.width() == 1:
 		in.Warn(fmt.Sprintf("read as one column; if its first line is a title, add skip:1 and %s", delimiterOption(hidden)))
+	case best.width() == 1 && len(best.rows) > 1 && isSpacedOut(best.rows):
+		in.Warn("read as one column; if spaces set its columns apart, add format:fixed or delimiter:space")
 	case best.delimiter != usual:
 		in.Say(fmt.Sprintf("recognised the separator (%s)", delimiterOption(best.delimiter)))
 	}
 	return best
+}
+
+// isSpacedOut reports whether lines have runs of spaces, or each as many words as the first.
+func isSpacedOut(rows []table.Line) bool {
+	header := bytes.TrimSpace(rows[0].Values[0].Data)
+	words := len(bytes.Fields(header))
+	return bytes.Contains(header, []byte("  ")) ||
+		words > 1 && !slices.ContainsFunc(rows, func(row table.Line) bool { return len(bytes.Fields(row.Values[0].Data)) != words })
 }
 
 // isPadded reports whether a space follows every delimiter of the header, and of the row below it.

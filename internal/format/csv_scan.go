@@ -2,9 +2,11 @@ package format
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 
 	"example.com/flow/internal/table"
 )
@@ -36,10 +38,18 @@ func (w *window) more() error {
 		return &table.Error{Source: w.source, Line: w.line, Fix: "look for a quote that is never closed",
 			Cause: fmt.Sprintf("the row is larger than %d MiB, which is the limit", table.MaxRowBytes>>20)}
 	}
-	if size := min(max(windowBytes, 2*len(w.data)), table.MaxRowBytes+windowBytes); size > len(w.buffer) {
+	limit := table.MaxCellBytes
+	if len(w.data) > limit {
+		limit = table.MaxRowBytes
+	}
+	size := max(windowBytes, 2*len(w.data))
+	if size > limit/2 {
+		size = limit + windowBytes
+	}
+	if size > len(w.buffer) {
 		w.buffer = make([]byte, size)
 	}
-	size := copy(w.buffer, w.data)
+	size = copy(w.buffer, w.data)
 	for size < len(w.buffer) && w.err == nil {
 		var n int
 		n, w.err = w.text.Read(w.buffer[size:])
@@ -148,6 +158,11 @@ func (s *scanner) next() error {
 // split reads the row at the start of data, and returns its size.
 func (s *scanner) split() (int, error) {
 	data, values, stops := s.data, s.values[:0], &s.stops
+	const eachByte = 0x0101010101010101
+	var delimiters uint64
+	if s.delimiter != "" {
+		delimiters = eachByte * uint64(s.delimiter[0])
+	}
 	s.unescaped, s.breaks, s.quotes, s.firstQuoted, s.stray = s.unescaped[:0], 0, 0, false, false
 	for i := 0; ; i += len(s.delimiter) {
 		for s.padded && i < len(data) && data[i] == ' ' {
@@ -161,10 +176,17 @@ func (s *scanner) split() (int, error) {
 			}
 			s.quotes, s.firstQuoted = s.quotes+1, s.firstQuoted || len(values) == 0
 		} else {
-			for i < len(data) && !stops[data[i]] {
-				i++
+			// Eight bytes at a time, up to the first that is the delimiter's or may be a line end.
+			for i+8 <= len(data) {
+				word := binary.LittleEndian.Uint64(data[i:])
+				other := word ^ delimiters
+				if found := ((other-eachByte)&^other | (word-eachByte*('\r'+1))&^word) & (eachByte << 7); found != 0 {
+					i += bits.TrailingZeros64(found) / 8
+					break
+				}
+				i += 8
 			}
-			if len(s.delimiter) > 1 {
+			if i == len(data) || !stops[data[i]] || len(s.delimiter) > 1 {
 				i = s.cellEnd(i)
 			}
 			cell = data[start:i]
@@ -212,6 +234,10 @@ func (s *scanner) quoted(open int) (cell []byte, end int, err error) {
 		if step < 0 && s.atEnd() {
 			return nil, 0, s.fault("the quote that opens "+table.Excerpt(firstLine(data[open+1:]))+" is never closed",
 				"if the file is cut off, fetch it again; if its quotes are only text, add quote:none")
+		}
+		if step < 0 && len(data)-open > table.MaxCellBytes {
+			return nil, 0, s.fault(fmt.Sprintf("the cell that starts with %s is larger than %d MiB, which is the limit", table.Excerpt(firstLine(data[open+1:])), table.MaxCellBytes>>20),
+				"look for a quote that is never closed; if quotes are only text, add quote:none")
 		}
 		if step < 0 {
 			return nil, 0, errMore

@@ -11,14 +11,19 @@ type moment struct {
 	hour, minute, second int
 	// fraction holds the digits after the seconds, without zeros at the end.
 	fraction []byte
-	// offset is in minutes east of UTC.
-	offset          int
-	hasClock, zoned bool
+	hasClock bool
+	zone
 	// ordered says that day and month are digits before the year. They are held as if the day came first.
 	ordered   bool
 	shortYear bool
 	// doubtful marks 21-03-05 and 10.11.12, which may as well start with the year, or be no date.
 	doubtful bool
+}
+
+type zone struct {
+	zoned bool
+	// offset is in minutes east of UTC.
+	offset int
 }
 
 // ParseDate spells a date or timestamp as a column holds it. A date that reads
@@ -52,22 +57,22 @@ func plainDate(text []byte) bool {
 	if len(text) != len(time.DateOnly) || text[4] != '-' || text[7] != '-' {
 		return false
 	}
-	for _, i := range [...]int{0, 1, 2, 3, 5, 6, 8, 9} {
-		if text[i]-'0' > 9 {
-			return false
-		}
-	}
-	return validDate(valueOf(text[:4]), valueOf(text[5:7]), valueOf(text[8:]))
+	digit := func(i int) int { return int(text[i] - '0') }
+	return max(digit(0), digit(1), digit(2), digit(3), digit(5), digit(6), digit(8), digit(9)) <= 9 &&
+		validDate(digit(0)*1000+digit(1)*100+digit(2)*10+digit(3), digit(5)*10+digit(6), digit(8)*10+digit(9))
 }
 
 func validDate(year, month, day int) bool {
 	if year < 1 || year > 9999 || month < 1 || month > 12 || day < 1 {
 		return false
 	}
+	if day <= 28 {
+		return true
+	}
 	if month == 2 && year%4 == 0 && (year%100 != 0 || year%400 == 0) {
 		return day <= 29
 	}
-	return day <= int("\x1f\x1c\x1f\x1e\x1f\x1e\x1f\x1f\x1e\x1f\x1e\x1f"[month-1])
+	return day <= [...]int{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}[month-1]
 }
 
 func (m moment) valid() bool { return validDate(m.year, m.month, m.day) }

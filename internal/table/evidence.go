@@ -28,6 +28,7 @@ type traits uint32
 const (
 	hasValue traits = 1 << iota
 	hasNullWord
+	hasSpaces
 	hasInfinity
 	hasBlob
 	hasCode
@@ -46,6 +47,7 @@ const (
 	twoWayDate
 	doubtfulDate
 	shortYear
+	mixedZones
 	// epochSeconds is followed by one trait for each finer unit.
 	epochSeconds
 )
@@ -60,7 +62,7 @@ type column struct {
 	existing bool
 	// hint is the type for want of values.
 	hint Type
-	// unnamed columns are left out unless they hold something.
+	// unnamed columns, at either edge of a header, are left out unless they hold something.
 	unnamed bool
 	// inputs counts those that have the column, and lastInput is the latest of them, from 1.
 	inputs, lastInput int
@@ -70,6 +72,8 @@ type column struct {
 	seen          traits
 	// unit is set when an earlier load settled it.
 	unit *epochUnit
+	// zone is that of the first time of day.
+	zone zone
 
 	// typed and untyped count the first cells that, taken alone, would and would not have a type.
 	typed, untyped int
@@ -189,10 +193,12 @@ func (c *column) classify(v *Value, open readings, at *position) (fits readings,
 			break
 		}
 		text := bytes.TrimSpace(v.Data)
-		if len(text) == 0 || c.given != Null && isNullWord(text) {
+		switch {
+		case len(text) == 0:
+			return open, hasSpaces
+		case isNullWord(text) && c.given != Null:
 			return open, hasNullWord
-		}
-		if isNullWord(text) {
+		case isNullWord(text):
 			return open &^ asBoolean, hasNullWord
 		}
 		if v.Kind == KindString && c.given == Null {
@@ -293,7 +299,10 @@ func (c *column) classifyText(text []byte, open readings, at *position) (fits re
 	if fits == 0 {
 		return 0, seen
 	}
-	return fits, when(m.hasClock, hasClock) | when(!m.onlyDate(), pastMidnight) | when(m.shortYear, shortYear) |
+	if m.hasClock && c.seen&hasClock == 0 {
+		c.zone = m.zone
+	}
+	return fits, when(m.hasClock && m.zone != c.zone, mixedZones) | when(m.hasClock, hasClock) | when(!m.onlyDate(), pastMidnight) | when(m.shortYear, shortYear) |
 		when(m.ordered && m.day != m.month, orderedDate) | when(m.twoWay(), twoWayDate) | when(m.doubtful, doubtfulDate)
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // HeadRows is how many rows that are not blank are looked at to find the header.
@@ -90,6 +89,8 @@ func (g *Grid) Close() error {
 	}
 	if g.short == 1 && g.lastShort == g.lastLine {
 		t.Warn(Place(t.at.source, g.lastLine), "the last row is short, and was padded with NULL; is the file cut off?")
+	} else if g.short > 1 && g.short == t.rows-g.out.rowsBefore {
+		t.Warn(t.at.source, "every row is shorter than the header, and was padded with NULL; are the names above the right columns?")
 	} else if g.short > 0 {
 		t.Say(t.at.source, fmt.Sprintf("padded %s with NULL, the first on line %d", Count(g.short, "short row"), g.firstShort))
 	}
@@ -104,6 +105,7 @@ func (g *Grid) start() error {
 	t, rows := g.out.t, g.head
 	g.started, g.head = true, nil
 	var names []string
+	margin := 0
 	if g.options.NoHeader {
 		g.out.headless = true
 		for _, row := range rows {
@@ -119,6 +121,7 @@ func (g *Grid) start() error {
 			}
 		}
 		g.doubtHeader(rows)
+		margin = rows[0].indent()
 		names, g.headerLine, g.named, g.width = texts(rows[0].Values), rows[0].Number, rows[0].extent(), len(rows[0].Values)
 		if rows = rows[1:]; !g.options.Delimited {
 			// A sheet has no end to its rows: a cell beside the header's last is a column without a name.
@@ -132,8 +135,8 @@ func (g *Grid) start() error {
 	if err := g.out.Header(names); err != nil {
 		return err
 	}
-	for i, name := range names {
-		g.out.fields[i].unnamed = strings.TrimSpace(name) == "" && (!g.options.NoHeader || i >= g.named)
+	for i := range names {
+		g.out.fields[i].unnamed = i < margin || i >= g.named
 	}
 	if err := g.out.bind(); err != nil {
 		return err
@@ -150,10 +153,10 @@ func (g *Grid) start() error {
 func (g *Grid) doubtHeader(rows []Line) {
 	t, header := g.out.t, rows[0]
 	switch place := Place(t.at.source, header.Number); {
-	case g.options.HasHeader || len(rows) < 2:
-	case header.looksLike(rows[1]):
+	case g.options.HasHeader:
+	case header.looksLike(rows[min(1, len(rows)-1)]):
 		t.Warn(place, "the header looks like data; if the file has none, add -header, and else +header")
-	case !g.options.HasSkip && 2*header.filled() <= rows[1].filled() && rows[1].filled() > 2:
+	case len(rows) > 1 && !g.options.HasSkip && 2*header.filled() <= rows[1].filled() && (rows[1].filled() > 2 || header.indent() == 0):
 		t.Warn(place, "the header leaves many columns without a name; if the names are further down, add skip:")
 	}
 }
@@ -192,7 +195,9 @@ func (g *Grid) extraCellsError(line int64, values []Value) *Error {
 	fault := &Error{Source: g.out.t.at.source, Line: line,
 		Cause: fmt.Sprintf("the row has %d cells, but %s %d; the first extra one is %s", len(values), limit, g.width, Excerpt(extra.String())),
 		Fix:   "name the column in the header, or add bad:skip; if the header is further down, add skip:"}
-	if g.options.Delimited {
+	if g.options.Delimited && g.width == 1 {
+		fault.Fix = "if that line is a title, add skip:; if the file has one column, delimiter:none; else set delimiter: or format:"
+	} else if g.options.Delimited {
 		fault.Fix = "put quotes around a cell that holds the separator, or add bad:skip; if the file is misread, set delimiter:, quote: or skip:"
 	}
 	return fault

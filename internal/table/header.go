@@ -86,7 +86,8 @@ func (l Line) isRemark(below []Line) bool {
 	// Anything else that is marked so counts only if a clear header follows the last of its kind.
 	for i, row := range below {
 		if label := bytes.TrimSpace(row.Values[0].Data); !bytes.HasPrefix(label, []byte("#")) && !bytes.HasSuffix(label, []byte(":")) {
-			return row.filled() >= l.filled() && row.HeadsData(below[i+1:]) && (row.filled() > l.filled() || row.Number > l.Number+int64(i)+1 || bytes.HasPrefix(first, []byte("# ")))
+			apart := row.filled() == l.filled() && row.Number > l.Number+int64(i)+1
+			return (apart || row.filled() > l.filled() || bytes.HasPrefix(first, []byte("# "))) && row.HeadsData(below[i+1:])
 		}
 	}
 	return false

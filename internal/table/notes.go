@@ -213,6 +213,9 @@ func (t *Typer) explainDates(c *column) (convention string) {
 	if c.seen&shortYear != 0 {
 		t.note(false, "", c.name, fmt.Sprintf(": read two-digit years as %d to %d", firstShortYear, firstShortYear+99))
 	}
+	if c.seen&mixedZones != 0 && c.plan.Type == Timestamp {
+		t.note(true, "", c.name, ": the times keep their zones, which differ; in SQLite, sort and compare them through datetime()")
+	}
 	if c.given == Date && c.plan.Type == Timestamp {
 		t.note(false, "", c.name, ": a timestamp, since cells have a time of day")
 	}

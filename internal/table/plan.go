@@ -52,10 +52,10 @@ func (c *column) decide(all marks) plan {
 		return plan{Type: c.given}
 	case c.seen&hasBlob != 0:
 		return plan{Type: Blob}
-	case c.given == Null && c.seen == 0 && c.unnamed:
+	case c.given == Null && c.seen&^hasSpaces == 0 && c.unnamed:
 		return plan{}
 	case c.given == Null && c.seen == 0 && c.hint != Null:
-		return plan{Type: c.hint}
+		return plan{Type: c.hint, reading: usualReading(c.hint)}
 	case c.given == Null && c.seen&hasValue == 0:
 		return undecided
 	case c.fits&asBoolean != 0:
@@ -75,6 +75,10 @@ func (c *column) decide(all marks) plan {
 		return c.decideDates(asEpoch)
 	}
 	return undecided
+}
+
+func usualReading(t Type) readings {
+	return [Blob + 1]readings{Integer: asPoint, Real: asPoint, Boolean: asBoolean, Date: asDayFirst, Timestamp: asDayFirst}[t]
 }
 
 func (c *column) decideNumbers(all marks) (plan, bool) {
@@ -130,7 +134,7 @@ func (c *column) quickType() Type {
 	switch p := c.plan; {
 	case p.Type == Text && c.isText():
 		return Text
-	case p.reading == 0 || c.fits&asEpoch != 0:
+	case p.reading == 0 || c.fits&asEpoch != 0 || c.given == Null && c.seen&hasValue == 0:
 	case p.Type == Integer, p.Type == Date, p.Type == Real && c.provenMark() != 0:
 		return p.Type
 	case p.Type == Real && c.seen&(hasPoint|hasComma) == 0:
