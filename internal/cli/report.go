@@ -1,14 +1,142 @@
 package cli
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
+	"example.com/flow/executor"
+	"example.com/flow/internal/journal"
+	"example.com/flow/internal/report"
+	"example.com/flow/internal/report/outline"
+	"example.com/flow/internal/report/preview"
+	"example.com/flow/internal/store"
+	"example.com/flow/internal/ui"
 	"example.com/flow/internal/workspace"
+	"example.com/flow/parser"
 	"example.com/flow/steps"
 )
 
-func (a *app) report(context.Context) error { return errors.New("--report is not built yet") }
+const defaultReport = "flow-report.html"
+
+// reportFormat gives "html" or "markdown" for a file's name, or "".
+func reportFormat(file string) string {
+	return map[string]string{".html": "html", ".htm": "html", ".md": "markdown", ".markdown": "markdown"}[strings.ToLower(filepath.Ext(file))]
+}
+
+func (a *app) report(ctx context.Context) error {
+	file := cmp.Or(a.argument, defaultReport)
+	if reportFormat(file) == "" {
+		return usageError(fmt.Sprintf("--report cannot tell what to write to %q", file), "end the name in .html or .md")
+	}
+	if !mayReplace(file) {
+		return usageError(file+" exists, and is not a report", "name another file with --report=FILE, or remove this one")
+	}
+	plan, w, err := a.outline(ctx, func(word string) bool { return reportFormat(word) != "" })
+	if err != nil {
+		return err
+	}
+	if err := plan.Annotate(ctx, w); err != nil {
+		return err
+	}
+	project := a.project.Load()
+	// Without the folder, previews are not kept for next time.
+	_ = journal.FolderOf(project.Workflow().Path).Create()
+	r, err := report.New(ctx, project.Workspace(), w)
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	err = writeWhole(ctx, file, func(out io.Writer) error {
+		if reportFormat(file) == "html" {
+			return r.HTML(out)
+		}
+		dir, err := filepath.Abs(filepath.Dir(file))
+		return cmp.Or(err, r.Markdown(out, dir))
+	})
+	if err != nil {
+		return err
+	}
+	return a.wrote(file, r.JSON)
+}
+
+// mayReplace is false for a file that holds something other than a report.
+func mayReplace(file string) bool {
+	if info, err := os.Stat(file); err != nil || info.Size() == 0 {
+		return true
+	}
+	old, err := os.Open(file)
+	if err != nil {
+		return false
+	}
+	defer old.Close()
+	return report.Recognise(old)
+}
+
+// outline plans the targets. isValue tells a word that may have been meant as the command's own value.
+func (a *app) outline(ctx context.Context, isValue func(word string) bool) (*executor.Plan, *outline.Workflow, error) {
+	if _, err := a.open(ctx); err != nil {
+		return nil, nil, err
+	}
+	plan, err := a.plan(ctx)
+	if wrong, ok := errors.AsType[*parser.Error](err); ok && a.argument == "" {
+		if at := slices.IndexFunc(a.targets, isValue); at >= 0 && strings.Contains(wrong.Cause, a.targets[at]) {
+			wrong.Fix = fmt.Sprintf("write --%s=%s", a.command, a.targets[at])
+		}
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	w, err := plan.Outline()
+	return plan, w, err
+}
+
+// writeWhole leaves the old file in place unless write succeeds.
+func writeWhole(ctx context.Context, file string, write func(io.Writer) error) error {
+	path, err := filepath.Abs(file)
+	if err != nil {
+		return err
+	}
+	target, err := store.Local{}.Create(ctx, path)
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", file, err)
+	}
+	defer target.Abort()
+	buffered := bufio.NewWriter(target)
+	if err := write(buffered); err != nil {
+		return err
+	}
+	if err := buffered.Flush(); err != nil {
+		return err
+	}
+	return target.Commit()
+}
+
+// wrote names the file. With --json it adds what the file shows.
+func (a *app) wrote(file string, content func() map[string]any) (err error) {
+	if !a.json {
+		a.console.Say(ui.Plain, "Wrote %s.", file)
+		return nil
+	}
+	object := content()
+	object["file"], err = filepath.Abs(file)
+	return cmp.Or(err, a.writeJSON(object))
+}
 
 // recordShapes is called at the end of each run, under the lock, with the outputs of the steps that succeeded.
-func (a *app) recordShapes(context.Context, *workspace.Workspace, []steps.Artifact) {}
+func (a *app) recordShapes(ctx context.Context, w *workspace.Workspace, made []steps.Artifact) {
+	var tables []outline.Artifact
+	for _, output := range made {
+		if output.IsTable() || preview.MayHoldRows(output.Path) {
+			tables = append(tables, outline.Artifact{Name: output.Name, Path: output.Path, Database: output.Database, Table: output.Table, Stored: output.Stored})
+		}
+	}
+	// The run has done its work; at worst the next report has nothing to compare with.
+	_ = preview.RecordShapes(ctx, w, tables)
+}
