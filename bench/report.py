@@ -32,7 +32,7 @@ def measure(folder: pathlib.Path, command: list[str], rounds: int = 3, uncached:
     costs = []
     for _ in range(rounds):
         if uncached:
-            for cache in folder.glob(".flow/*/previews.json"):
+            for cache in folder.glob(".flow/workflows/*/previews.json"):
                 cache.unlink()
         wall, cpu = time.perf_counter(), cpu_of_children()
         subprocess.run(command, cwd=folder, check=True, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)

@@ -1,6 +1,8 @@
 package executor
 
 import (
+	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -13,8 +15,8 @@ import (
 	"example.com/flow/steps"
 )
 
-// Outline is for flow's own graph and report. Its steps are in the order of Steps; their Log is left empty, and secrets are not yet hidden.
-func (plan *Plan) Outline() (*outline.Workflow, error) {
+// Outline is for flow's own graph and report. Its steps are in the order of Steps; secrets are not yet hidden.
+func (plan *Plan) Outline(ctx context.Context) (*outline.Workflow, error) {
 	p := plan.project
 	w := &outline.Workflow{Title: filepath.Base(p.workflow.Dir), File: filepath.Base(p.workflow.Path)}
 	views := slices.Collect(plan.Steps())
@@ -41,6 +43,11 @@ func (plan *Plan) Outline() (*outline.Workflow, error) {
 		inputs, outputs := g.artifacts()
 		step := outlineStep(view, g)
 		step.Outputs, step.Inputs = add(g.step().Outputs, outputs, g.outputs), add(g.step().Inputs, inputs, g.inputs)
+		if step.Kind == "load" {
+			for _, a := range step.Inputs {
+				w.Artifacts[a].Reading = optionPairs(view.Source().Options)
+			}
+		}
 		direct := map[dag.StepID]bool{}
 		for _, edge := range g.step().Inputs {
 			direct[plan.graph.Nodes[edge.Node].Producer] = true
@@ -51,6 +58,9 @@ func (plan *Plan) Outline() (*outline.Workflow, error) {
 			}
 		}
 		w.Steps = append(w.Steps, step)
+	}
+	for i, view := range views {
+		explain(ctx, view, &w.Steps[i])
 	}
 	// The steps of a pattern or a loop share their place in the file.
 	sharing := map[string]int{}
@@ -131,6 +141,47 @@ func outlineStep(view *Step, g *gatherer) outline.Step {
 	}
 	step.Pattern = outline.Pattern{ID: step.Place, Outputs: strings.Join(outputs, ", ")}
 	return step
+}
+
+// explain adds what the step's label leaves unsaid.
+func explain(ctx context.Context, view *Step, step *outline.Step) {
+	step.Log = logEnd(view.plan.project.folder.Log(view.key()))
+	switch view.entry().reason {
+	case projected:
+		if before := view.plan.firstStaleNeed(view.at); before != view.at {
+			step.Reason += ": it needs " + (&Step{view.plan, before}).Name() + ", which is not up to date"
+		}
+	case recipeChanged, inputListChanged:
+		step.Diff = view.Why(ctx).Diff
+	}
+}
+
+// logEnd gives the last whole lines of a log, or "" if there is none.
+func logEnd(path string) string {
+	const most = 16 << 10
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return ""
+	}
+	end := make([]byte, min(info.Size(), most))
+	n, _ := file.ReadAt(end, info.Size()-int64(len(end)))
+	text := string(end[:n])
+	if at := strings.IndexAny(strings.TrimRight(text, "\r\n"), "\r\n"); info.Size() > most {
+		return text[at+1:]
+	}
+	return text
+}
+
+func optionPairs(options parser.Options) (pairs [][2]string) {
+	for _, option := range options {
+		pairs = append(pairs, [2]string{option.Key, option.Value})
+	}
+	return pairs
 }
 
 func spellOption(option parser.Option) string {

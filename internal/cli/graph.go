@@ -24,7 +24,7 @@ func (a *app) graph(ctx context.Context) error {
 	if extension == "" {
 		return usageError(fmt.Sprintf("--graph cannot draw %q", a.argument), "write --graph=png, svg, dot, mermaid or show")
 	}
-	_, w, err := a.outline(ctx, func(word string) bool { return graphExtension(word) != "" })
+	w, err := a.outline(ctx, func(word string) bool { return graphExtension(word) != "" })
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/flow/executor"
 	"example.com/flow/internal/journal"
 	"example.com/flow/internal/report"
 	"example.com/flow/internal/report/outline"
@@ -39,11 +38,8 @@ func (a *app) report(ctx context.Context) error {
 	if !mayReplace(file) {
 		return usageError(file+" exists, and is not a report", "name another file with --report=FILE, or remove this one")
 	}
-	plan, w, err := a.outline(ctx, func(word string) bool { return reportFormat(word) != "" })
+	w, err := a.outline(ctx, func(word string) bool { return reportFormat(word) != "" })
 	if err != nil {
-		return err
-	}
-	if err := plan.Annotate(ctx, w); err != nil {
 		return err
 	}
 	project := a.project.Load()
@@ -80,9 +76,9 @@ func mayReplace(file string) bool {
 }
 
 // outline plans the targets. isValue tells a word that may have been meant as the command's own value.
-func (a *app) outline(ctx context.Context, isValue func(word string) bool) (*executor.Plan, *outline.Workflow, error) {
+func (a *app) outline(ctx context.Context, isValue func(word string) bool) (*outline.Workflow, error) {
 	if _, err := a.open(ctx); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	plan, err := a.plan(ctx)
 	if wrong, ok := errors.AsType[*parser.Error](err); ok && a.argument == "" {
@@ -91,10 +87,9 @@ func (a *app) outline(ctx context.Context, isValue func(word string) bool) (*exe
 		}
 	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	w, err := plan.Outline()
-	return plan, w, err
+	return plan.Outline(ctx)
 }
 
 // writeWhole leaves the old file in place unless write succeeds.

@@ -12,6 +12,7 @@ import (
 )
 
 const (
+	markdownSignature = "`flow --report` wrote this page."
 	// Mermaid refuses a chart that has more edges or characters than these.
 	mermaidEdges, mermaidBytes = 500, 50_000
 	// listedNames is the most inputs or users that one line names.
@@ -23,7 +24,7 @@ const (
 func (r *Report) Markdown(w io.Writer, dir string) error {
 	m := &markdown{Report: r, dir: dir}
 	m.block("# %s", markdownText(r.Title))
-	m.block("%s has %s and %s. `flow --report` wrote this page.", code(r.File),
+	m.block("%s has %s and %s. "+markdownSignature, code(r.File),
 		table.Count(int64(len(r.Steps)), "step"), table.Count(int64(len(r.Artifacts)), "artifact"))
 	if chart := r.diagram.Mermaid(false); len(r.diagram.Edges) <= mermaidEdges && len(chart) <= mermaidBytes {
 		m.fenced("mermaid", chart)

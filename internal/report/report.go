@@ -4,7 +4,10 @@
 package report
 
 import (
+	"bytes"
 	"context"
+	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +22,7 @@ import (
 // other by index. Its texts are masked, and hold no control character but the line feed.
 type Report struct {
 	Title     string     `json:"title"`
-	File      string     `json:"file"`
+	File      string     `json:"workflow"`
 	Made      time.Time  `json:"made"`
 	Steps     []Step     `json:"steps"`
 	Artifacts []Artifact `json:"artifacts"`
@@ -42,6 +45,7 @@ type Step struct {
 	After       []int     `json:"after,omitempty"`
 	State       string    `json:"state"`
 	Reason      string    `json:"reason,omitempty"`
+	Diff        string    `json:"diff,omitempty"`
 	Ran         time.Time `json:"ran,omitzero"`
 	Seconds     float64   `json:"seconds,omitempty"`
 	Log         string    `json:"log,omitempty"`
@@ -106,6 +110,23 @@ func New(ctx context.Context, space *workspace.Workspace, unmasked *outline.Work
 	return r, nil
 }
 
+// JSON gives the fields of --report --json, which are the page's but for the pictures.
+func (r *Report) JSON() map[string]any {
+	artifacts := slices.Clone(r.Artifacts)
+	for a := range artifacts {
+		if shown := artifacts[a].Preview; shown != nil && shown.Picture != "" {
+			artifacts[a].Preview = &preview.Preview{Kind: shown.Kind, Bytes: shown.Bytes}
+		}
+	}
+	return map[string]any{"title": r.Title, "workflow": r.File, "made": r.Made, "steps": r.Steps, "artifacts": artifacts, "last_run": r.LastRun}
+}
+
+// Recognise reports whether a file starts as a report does.
+func Recognise(file io.Reader) bool {
+	start, _ := io.ReadAll(io.LimitReader(file, 2048))
+	return bytes.Contains(start, []byte(`<meta name="generator" content="flow --report">`)) || bytes.Contains(start, []byte(markdownSignature))
+}
+
 func stepOf(w *outline.Workflow, s int, hide func(string) string) Step {
 	const nameRunes = 200
 	step := &w.Steps[s]
@@ -116,7 +137,7 @@ func stepOf(w *outline.Workflow, s int, hide func(string) string) Step {
 		Name: table.OneLine(w.StepName(s), nameRunes), Place: oneLine(step.Place), Description: preview.Plain(step.Description),
 		Kind: oneLine(step.Kind), Options: oneLine(step.Options), Body: preview.Plain(step.Body), Tags: step.Tags,
 		Inputs: step.Inputs, Outputs: step.Outputs, After: step.After, State: step.State.String(), Reason: preview.Plain(step.Reason),
-		Ran: step.Ran.Truncate(time.Second), Seconds: seconds(step.Duration), Log: preview.LogEnd(step.Log, hide),
+		Ran: step.Ran.Truncate(time.Second), Seconds: seconds(step.Duration), Log: preview.LogEnd(step.Log, hide), Diff: preview.Plain(step.Diff),
 	}
 }
 

@@ -53,8 +53,9 @@ type Step struct {
 	// After are the steps that this one follows although it reads none of their outputs by name.
 	After []int
 
-	State           State
-	Reason          string
+	State State
+	// Diff shows how the recipe changed, if that is the reason.
+	Reason, Diff    string
 	WillRun, Forced bool
 	// Ran is when the step last ended. It is zero if there is no record.
 	Ran      time.Time
@@ -169,7 +170,7 @@ func (w *Workflow) Masked(hide func(string) string) *Workflow {
 	masked.Steps, masked.Artifacts = slices.Clone(w.Steps), slices.Clone(w.Artifacts)
 	for i := range masked.Steps {
 		s := &masked.Steps[i]
-		mask(&s.Place, &s.Description, &s.Kind, &s.Options, &s.Body, &s.Pattern.Outputs, &s.Reason, &s.Log)
+		mask(&s.Place, &s.Description, &s.Kind, &s.Options, &s.Body, &s.Pattern.Outputs, &s.Reason, &s.Diff, &s.Log)
 		s.Tags = slices.Clone(s.Tags)
 		for t := range s.Tags {
 			mask(&s.Tags[t])

@@ -31,6 +31,12 @@ function recipeCard(step) {
 
 const logCard = step => step?.log && card("End of the log", "", el("pre", { class: "wrapped log" }, step.log));
 
+function diffCard(step) {
+  const lines = step?.diff?.trimEnd().split("\n").slice(2).filter(line => /^[ +-]/.test(line));
+  return lines?.length > 0 && card("What changed in the recipe", "since the step last ran",
+    el("pre", { class: "wrapped diff" }, lines.map(line => el("div", { class: { "+": "added", "-": "removed" }[line[0]] }, line))));
+}
+
 function reasonOf({ state, step }) {
   if (state === "missing") return "it does not exist, and no step makes it";
   return step?.reason;
@@ -42,14 +48,14 @@ function entryPage(entry) {
     Rows: rowCount(preview),
     Columns: preview?.columns && number(preview.columns),
     Size: preview?.bytes !== undefined && size(preview.bytes),
-    [failed ? "Failed" : step?.ran && !artifact ? "Ran" : step ? "Made" : "Changed"]: moment(step?.ran ?? artifact?.changed),
+    [!artifact ? "Ran" : step ? "Made" : "Changed"]: moment(step?.ran ?? artifact?.changed),
     Took: step?.seconds && duration(step.seconds),
   };
   const reason = state !== "fresh" && reasonOf(entry);
   return [
     lead(entry.name, state, step?.description, facts),
     reason && el("p", { class: `reason ${state}` }, el("b", {}, `${state[0].toUpperCase()}${state.slice(1)}: `), reason),
-    split([failed && logCard(step), artifact && previewCards(artifact)], [
+    split([failed && logCard(step), diffCard(step), artifact && previewCards(artifact)], [
       artifact?.change && changeCard(artifact.change),
       step && recipeCard(step),
       linksCard("Made from", madeFrom(entry)),
@@ -87,7 +93,7 @@ function overviewPage() {
   const changed = allEntries.filter(({ artifact }) => artifact?.change?.differs);
   return [
     lead("Overview", "", waiting.length ? "" : "Everything is up to date.", {
-      Workflow: report.file, Steps: number(report.steps.length), Artifacts: number(report.artifacts.length), "As of": moment(report.made),
+      Workflow: report.workflow, Steps: number(report.steps.length), Artifacts: number(report.artifacts.length), "As of": moment(report.made),
     }),
     split(report.last_run ? timelineCard(report.last_run) : card("Last run", "", note("No run is on record.")), [
       waiting.length > 0 && card("Not up to date", number(waiting.length),

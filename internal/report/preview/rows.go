@@ -56,6 +56,9 @@ const (
 	document
 )
 
+// MayHoldRows goes by a file's name alone.
+func MayHoldRows(path string) bool { return layoutOf(path) != notRows }
+
 func layoutOf(path string) rowLayout {
 	switch extension := extensionOf(path); extension {
 	case ".csv", ".tsv", ".tab", ".jsonl", ".ndjson":

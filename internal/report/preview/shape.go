@@ -2,9 +2,11 @@ package preview
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"time"
 
+	"example.com/flow/internal/database"
 	"example.com/flow/internal/report/outline"
 	"example.com/flow/internal/table"
 	"example.com/flow/internal/workspace"
@@ -77,6 +79,9 @@ func openHistory(w *workspace.Workspace) *history {
 
 func (h *history) record(s *subject, now shape) {
 	now.Version, now.Made = s.version, s.Changed
+	if s.Database != "" && !s.Changed.IsZero() {
+		now.Version = fmt.Sprint(s.Changed.UnixNano())
+	}
 	if now.Made.IsZero() {
 		now.Made = time.Now()
 	}
@@ -159,7 +164,7 @@ func RecordShapes(ctx context.Context, w *workspace.Workspace, outputs []outline
 	// Stored tables come first: they cost little, whatever their size.
 	for _, stored := range []bool{true, false} {
 		for _, a := range outputs {
-			if len(subjects) == runTables || stored != (a.Database != "") || !stored && layoutOf(a.Path) == notRows {
+			if len(subjects) == runTables || stored != (a.Database != "") {
 				continue
 			}
 			if s := newSubject(w, a); stored {
@@ -178,10 +183,15 @@ func RecordShapes(ctx context.Context, w *workspace.Workspace, outputs []outline
 	// What is not measured in time is left out.
 	_ = inParallel(ctx, len(subjects), func(i int) {
 		l := &looker{Workspace: w, bounds: bounds{cells: runFileBytes}}
-		if subjects[i].Database != "" {
-			l.bounds.cells = runTableCells
+		s := &subjects[i]
+		if s.Database != "" {
+			states, err := w.Databases.States(ctx, s.Database, []database.Ask{{Table: s.ref().Stored}})
+			if err != nil {
+				return
+			}
+			l.bounds.cells, s.Changed, s.Absent = runTableCells, states[0].Made, !states[0].Exists
 		}
-		shapes[i] = l.look(ctx, &subjects[i]).Shape
+		shapes[i] = l.look(ctx, s).Shape
 	})
 	history := openHistory(w)
 	for i, shape := range shapes {
