@@ -41,10 +41,8 @@ func holdsOneName(job *Job, variable string) bool {
 	if inFamily(variable, "INPUT") || inFamily(variable, "OUTPUT") {
 		return variable != "INPUTS" && variable != "OUTPUTS"
 	}
-	return variable == "BASE" || slices.Contains(wildcards(job), variable)
+	return variable == "BASE" || slices.Contains(job.Wildcards, variable)
 }
-
-func wildcards(*Job) []string { return nil }
 
 // inFamily reports whether variable is one that flow sets for a step's inputs, or for its outputs.
 func inFamily(variable, family string) bool {

@@ -59,7 +59,7 @@ func (a *app) display(strict bool) func(executor.Event) {
 		return a.writeEvent
 	}
 	printer := &ui.RunPrinter{Console: a.console, Jobs: a.jobs, StepDelay: time.Duration(a.stepDelay) * time.Millisecond, Strict: strict}
-	return printer.Event
+	return printer.Live()
 }
 
 // confirm calls list and asks, unless -a has answered.
