@@ -188,8 +188,8 @@ func TestInputsJoinByName(t *testing.T) {
 	loadCase{want: `id:integer net_amount:real note:text file:text | 1 2.0 NULL "a.csv" | 2 2.5 "x" "b.csv" | 3 NULL NULL "d.json"`,
 		says: "note: NULL for 3 of 4 inputs", warns: "c.csv: empty"}.check(t, got)
 
-	got = loadSources(ReadOptions{}, memorySource("a.csv", "a\n"+strings.Repeat("1\n", filler)), memorySource("b.csv", "b,a\nx,2\n"))
-	if text := got.String(); !strings.HasPrefix(text, "a:integer b:text | 1 NULL") || !strings.HasSuffix(text, `| 2 "x"`) {
+	got = loadSources(ReadOptions{}, memorySource("a.csv", "a\n"+strings.Repeat("1\n", filler)), memorySource("b.csv", "b,a\n3,2\n"))
+	if text := got.String(); !strings.HasPrefix(text, "a:integer b:integer | 1 NULL") || !strings.HasSuffix(text, "| 2 3") {
 		t.Errorf("a late column gave %.60s", got)
 	}
 

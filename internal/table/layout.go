@@ -72,8 +72,10 @@ func (t *Typer) columnNamed(name string, given Type, order DateOrder) (*column, 
 	case len(t.columns) == MaxColumns:
 		return nil, t.tooManyColumns()
 	}
-	t.learnt, t.broken = true, t.phase == streaming
-	return t.addColumn(name, &column{name: name, given: given}, order), nil
+	c := t.addColumn(name, &column{name: name, given: given}, order)
+	// It is observed from its first cell, and shown once the next plan has it.
+	t.hidden, t.learnt = append(t.hidden, c), true
+	return c, nil
 }
 
 func (t *Typer) newColumnError(name string) error {
