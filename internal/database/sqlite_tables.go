@@ -144,6 +144,9 @@ func (c *sqliteConn) Swap(ctx context.Context, from, to Name) error {
 		}
 	}
 	if kinds[0] != View {
+		if err := c.dropShadows(ctx); err != nil {
+			return err
+		}
 		return c.run(ctx, "ALTER TABLE "+c.fullName(from)+" RENAME TO "+c.Quote(to.Table))
 	}
 	// A view cannot be renamed. SQLite keeps its text as CREATE VIEW, its name, and the rest.
@@ -156,6 +159,16 @@ func (c *sqliteConn) Swap(ctx context.Context, from, to Name) error {
 		return err
 	}
 	return c.run(ctx, "DROP VIEW "+c.fullName(from))
+}
+
+// dropShadows drops what is temporary and hides a table of the file. A rename reads the
+// whole schema again, and would take each index and trigger of that table for the shadow's.
+func (c *sqliteConn) dropShadows(ctx context.Context) error {
+	shadows, err := c.ask(ctx, "SELECT type, name FROM temp.sqlite_schema WHERE type IN ('table', 'view') AND lower(name) IN (SELECT lower(name) FROM main.sqlite_schema)")
+	for _, shadow := range shadows {
+		err = cmp.Or(err, c.run(ctx, "DROP "+shadow[0]+" "+c.fullName(Name{sqliteTempSchema, shadow[1]})))
+	}
+	return err
 }
 
 func (c *sqliteConn) Expose(ctx context.Context, as string, real Name, columns []string) error {

@@ -78,7 +78,7 @@ func (r *run) append(ctx context.Context) error {
 	}
 	outcome, err := session.Append(ctx, r.target(output, r.rules), base, inputs, rows)
 	if err == nil {
-		r.sayAppended(output.Name, outcome, len(inputs), len(offers)-len(inputs), corrected, base.Columns == nil)
+		r.sayAppended(written(output), outcome, len(inputs), len(offers)-len(inputs), corrected, base.Columns == nil)
 	}
 	return err
 }

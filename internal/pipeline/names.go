@@ -35,6 +35,14 @@ func shown(r Ref) string {
 	return r.Name
 }
 
+// written is shown, but gives a table the name that it has on a branch.
+func written(output Ref) string {
+	if output.isTable() {
+		return output.Database + ":" + output.stored()
+	}
+	return shown(output)
+}
+
 // group is an input as the workflow writes it: one table, one file, or all the matches of a glob.
 type group []Ref
 

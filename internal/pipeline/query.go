@@ -247,7 +247,7 @@ func (r *run) view(ctx context.Context) error {
 	if err != nil {
 		return r.advise(err, r.data)
 	}
-	r.Say(fmt.Sprintf("made %s a view of %s", output.Name, table.Count(int64(len(outcome.Columns)), "column")))
+	r.Say(fmt.Sprintf("made %s a view of %s", written(output), table.Count(int64(len(outcome.Columns)), "column")))
 	return nil
 }
 

@@ -179,7 +179,7 @@ func (r *run) makeOutputs(ctx context.Context) error {
 	}
 	outcome, err := r.deliver(ctx, feed, r.Outputs[0], r.rules)
 	if err == nil {
-		r.sayWritten(shown(r.Outputs[0]), outcome)
+		r.sayWritten(written(r.Outputs[0]), outcome)
 	}
 	return err
 }

@@ -102,7 +102,7 @@ func (r *run) readWith(ctx context.Context, sources []format.Source, base databa
 	if r.reread = nil; !r.queries() && !slices.ContainsFunc(sources, func(s format.Source) bool { return s.Open == nil }) {
 		r.reread = func(ctx context.Context) (table.Rows, error) { return format.Read(ctx, sources, silent) }
 	}
-	options.Say, options.Warn, options.Progress, options.Reject = r.Say, r.Warn, r.Report, r.reject
+	options.Say, options.Warn, options.Progress, options.Reject = r.about(sources, r.Say), r.about(sources, r.Warn), r.Report, r.reject
 	options.Settled = func(conventions table.Conventions) { r.conventions = conventions }
 	options.Lacking = func(columns []string) { r.lacking = columns }
 	rows, err := format.Read(ctx, sources, options)
@@ -110,6 +110,23 @@ func (r *run) readWith(ctx context.Context, sources []format.Source, base databa
 		return nil, err
 	}
 	return r.keep(rows), nil
+}
+
+// about makes sure that a message names its file, if the step reads others apart from these sources.
+func (r *run) about(sources []format.Source, hear func(string)) func(string) {
+	if r.mode == database.Append || len(sources) >= len(r.data) {
+		return hear
+	}
+	name := sources[0].Name
+	if len(sources) > 1 {
+		name += " and " + table.Count(int64(len(sources)-1), "other")
+	}
+	return func(message string) {
+		if !slices.ContainsFunc(sources, func(s format.Source) bool { return strings.Contains(message, s.Name) }) {
+			message = name + ": " + message
+		}
+		hear(message)
+	}
 }
 
 // sources gives one for each input, no two with the same name.

@@ -63,7 +63,7 @@ func (r *run) explainBreach(ctx context.Context, breach *database.BreachError, e
 	if len(r.Outputs) == 0 {
 		return fmt.Errorf("%s%w", prefix, breach)
 	}
-	return fmt.Errorf("%s%w\n  %s is left as it was", prefix, breach, shown(r.Outputs[0]))
+	return fmt.Errorf("%s%w\n  %s is left as it was", prefix, breach, written(r.Outputs[0]))
 }
 
 func locate(rows table.Rows, breach *database.BreachError) error {

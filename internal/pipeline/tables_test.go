@@ -294,3 +294,17 @@ func TestAnAdoptedTableKeepsItsOwnNamesAndConstraints(t *testing.T) {
 	p.wantError(p.try(Load, "db:t <- a.csv", "", "mode:upsert", "key:order_id"), "CHECK constraint")
 	p.want("SELECT * FROM t", "1,kept,2.5 2,,3.0")
 }
+
+func TestAnInputMayHaveTheNameOfAnIndexedTable(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	p.write("a.csv", "id\n1\n")
+	p.write("t.csv", "n\n7\n")
+	for _, mode := range []string{"mode:replace", "mode:append", "mode:upsert"} {
+		p.run(Load, "db:t <- a.csv", "", "key:id", mode)
+		p.run(Load, "db:t#B <- a.csv", "", "key:id", mode)
+		p.run(SQL, "db:u <- db:t#B", "SELECT id FROM t", "key:id", mode)
+		p.run(SQL, "db:t <- t.csv db:u", "UPDATE t SET n = n + 1; SELECT n + id AS id FROM t, u", "key:id", mode)
+		p.want("SELECT max(id) FROM t", "9")
+		p.outside("DROP TABLE t; DROP TABLE t__B; DROP TABLE u")
+	}
+}

@@ -44,7 +44,7 @@ func (r *run) upsert(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.Say(fmt.Sprintf("%s: %s new, %s updated, %s unchanged", output.Name, table.Number(outcome.New), table.Number(outcome.Updated), table.Number(outcome.Unchanged)))
+	r.Say(fmt.Sprintf("%s: %s new, %s updated, %s unchanged", written(output), table.Number(outcome.New), table.Number(outcome.Updated), table.Number(outcome.Unchanged)))
 	if superseded := outcome.Rows - outcome.New - outcome.Updated - outcome.Unchanged; superseded > 0 {
 		r.Say(table.Count(superseded, "row") + " gave way to the same key in a later input")
 	}
