@@ -75,9 +75,9 @@ func (k plotKind) Run(ctx context.Context, job *Job) error {
 	}
 	for _, output := range job.Outputs {
 		err := writeOutput(ctx, k.w, output, func(w io.Writer) error {
-			garbled, err := c.Draw(w, pictureFormat(job, output))
-			if garbled != "" {
-				job.Warn(fmt.Sprintf("%s shows boxes for letters that its font lacks, as in %q; an .svg uses the reader's fonts", output.Name, garbled))
+			warnings, err := c.Draw(w, pictureFormat(job, output))
+			for _, warning := range warnings {
+				job.Warn(output.Name + ": " + warning)
 			}
 			return err
 		})

@@ -10,6 +10,8 @@ const (
 	// fewBands is how many years, dates or numbers get a label each.
 	fewBands = 12
 	maxBands = 60
+	// Dates and numbers can do without a label each.
+	maxOrderedBands = 250
 )
 
 // distinctX lists the places that have a point, in order.
@@ -24,8 +26,12 @@ func (c *Chart) distinctX() []float64 {
 }
 
 // makeBands turns x into an axis of categories, one for each place that has a
-// point. Past maxBands it keeps the largest, and the picture says so.
+// point. Of too many it keeps the largest, and the picture says so.
 func (c *Chart) makeBands(places []float64, largestFirst bool) {
+	most := maxBands
+	if c.xKind != categories {
+		most = maxOrderedBands
+	}
 	weights := make([]float64, len(places))
 	for _, s := range c.series {
 		for _, p := range s.points {
@@ -33,13 +39,13 @@ func (c *Chart) makeBands(places []float64, largestFirst bool) {
 			weights[place] += c.weight(p)
 		}
 	}
-	order := byWeight(weights)[:min(len(places), maxBands)]
-	if !largestFirst && (len(places) <= maxBands || c.xKind != categories) {
+	order := byWeight(weights)[:min(len(places), most)]
+	if !largestFirst && (len(places) <= most || c.xKind != categories) {
 		slices.Sort(order)
 	}
-	if len(places) > maxBands {
-		c.caption = fmt.Sprintf("The %d largest of %s", maxBands, grouped(len(places)))
-		c.LeftOut = append(c.LeftOut, fmt.Sprintf("left out all but the %d largest of the %s values of %s", maxBands, grouped(len(places)), c.xName))
+	if len(places) > most {
+		c.caption = fmt.Sprintf("The %d largest of %s", most, grouped(len(places)))
+		c.LeftOut = append(c.LeftOut, fmt.Sprintf("left out all but the %d largest of the %s values of %s", most, grouped(len(places)), c.xName))
 	}
 	bands, labels := map[float64]float64{}, make([]string, len(order))
 	for band, place := range order {

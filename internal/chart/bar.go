@@ -43,7 +43,7 @@ func (c *Chart) planBars() {
 	bars := c.bars(lane)
 	c.marks = func(f *frame) {
 		for _, b := range bars {
-			half := min(b.width, widestMark/f.x.pixelsPerUnit()) / 2
+			half := max(1, min(b.width*f.x.pixelsPerUnit(), widestMark)) / f.x.pixelsPerUnit() / 2
 			f.Fill(f.box(b.x-half, b.x+half, b.base, b.tip).Corners(), b.ink)
 		}
 		f.rule(0)

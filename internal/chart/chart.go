@@ -94,7 +94,7 @@ func (c *Chart) chooseType() Type {
 	switch {
 	case repeats && (c.xKind == categories || sideways):
 		return Box
-	case repeats:
+	case repeats, c.xKind != categories && !sideways && c.interleaved():
 		return Scatter
 	case sideways, c.xKind == categories && !c.options.LogY:
 		return Bar
@@ -104,6 +104,20 @@ func (c *Chart) chooseType() Type {
 		return Bar
 	}
 	return Line
+}
+
+// interleaved reports whether the series take turns along x, as when by: names a property of each day. Lines would join what is far apart.
+func (c *Chart) interleaved() bool {
+	total, places := 0, c.distinctX()
+	spanned := 0.0
+	for _, s := range c.series {
+		own := emptyExtent()
+		for _, p := range s.points {
+			own.include(p.x)
+		}
+		total, spanned = total+len(s.points), spanned+max(0, own.high-own.low)
+	}
+	return total == len(places) && total > fewPoints && spanned > 1.5*(places[total-1]-places[0])
 }
 
 func (c *Chart) plan() error {
@@ -123,7 +137,7 @@ func (c *Chart) plan() error {
 		return err
 	}
 	c.colourSeries()
-	c.x = axis{title: capitalised(spoken(c.xName)), kind: c.xKind, log: c.options.LogX, labels: c.labels}
+	c.x = axis{title: capitalised(c.spoken(c.xName)), kind: c.xKind, log: c.options.LogX, labels: c.labels}
 	c.y = axis{title: capitalised(c.subject()), log: c.options.LogY}
 	c.title = capitalised(c.subject())
 	if len(c.yNames) > 1 {
@@ -137,32 +151,10 @@ func (c *Chart) plan() error {
 	return nil
 }
 
-// along ends the title.
-func (c *Chart) along() string {
-	switch {
-	case c.xName == "":
-		return ""
-	case c.xKind >= days && c.options.Type == Line:
-		return " over time"
-	}
-	return " by " + spoken(c.xName)
-}
-
 func override(text, given *string) {
 	if given != nil {
 		*text = *given
 	}
-}
-
-// subject is what the y axis measures.
-func (c *Chart) subject() string {
-	switch {
-	case len(c.yNames) == 0:
-		return "count"
-	case len(c.yNames) > 3:
-		return "values"
-	}
-	return spoken(list(c.yNames))
 }
 
 // measureX turns an x of text into numbers where the chart needs them. A line or
@@ -213,11 +205,15 @@ func (c *Chart) dropUndrawable() error {
 		}
 		c.series[i].points = kept
 	}
+	missing := "value"
+	if len(c.yNames) == 1 {
+		missing = c.yNames[0]
+	}
 	var reasons []string
 	for _, r := range []struct {
 		count int
 		why   string
-	}{{noX, "with no " + c.xName}, {noY, "with no " + strings.Join(c.yNames, " or ")}, {notPositive, "at or below zero on a log axis"}} {
+	}{{noX, "with no " + c.xName}, {noY, "with no " + missing}, {notPositive, "at or below zero on a log axis"}} {
 		if r.count > 0 {
 			reasons = append(reasons, grouped(r.count)+" "+r.why)
 		}
@@ -242,16 +238,23 @@ func logarithm(value float64, wanted bool) float64 {
 	return math.NaN()
 }
 
-// Draw writes the picture as "png", "svg" or "pdf". It returns a label whose letters the format cannot show, if there is one.
-func (c *Chart) Draw(w io.Writer, format string) (garbled string, err error) {
+// Draw writes the picture as "png", "svg" or "pdf", and warns of labels that it could not show.
+func (c *Chart) Draw(w io.Writer, format string) (warnings []string, err error) {
 	f := c.newFrame()
 	var ok bool
 	if f.Canvas, ok = canvas.New(format, f.width, f.height, cmp.Or(c.title, c.y.title)); !ok {
-		return "", fmt.Errorf("a plot is png, svg or pdf, not %q", format)
+		return nil, fmt.Errorf("a plot is png, svg or pdf, not %q", format)
 	}
 	f.draw()
-	if format == "svg" {
-		f.garbled = ""
+	if f.garbled != "" && format != "svg" {
+		warnings = append(warnings, fmt.Sprintf("the font lacks some letters of %q, which show as boxes; an .svg uses its reader's fonts", f.garbled))
 	}
-	return f.garbled, f.Finish(w)
+	named := len(f.bottomTicks)
+	if f.sideways {
+		named = len(f.leftTicks)
+	}
+	if c.xKind == categories && named < len(f.x.labels) {
+		warnings = append(warnings, fmt.Sprintf("there is room for %d of the %s labels of %s; size: makes more", named, grouped(len(f.x.labels)), c.xName))
+	}
+	return warnings, f.Finish(w)
 }

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -65,6 +66,9 @@ func TestTypeSuitsTheData(t *testing.T) {
 		{sales(), "x:region", Bar},
 		{newRows("a,b:i", "p,1", "p,2", "q,3"), "x:a y:b", Box},
 		{newRows("a,b:i", "2024-01,1", "2024-02,2"), "", Line},
+		{counting("a:i,g,b:i", 40, func(i int) string { return fmt.Sprint(i, ",", i%2, ",1") }), "x:a y:b by:g", Scatter},
+		{counting("a:i,g,b:i", 40, func(i int) string { return fmt.Sprint(i, ",", i/20, ",1") }), "x:a y:b by:g", Line},
+		{counting("a:i,g,b:i", 40, func(i int) string { return fmt.Sprint(i/2, ",", i%2, ",1") }), "x:a y:b by:g", Line},
 	} {
 		if got := plot(t, test.rows, test.options).options.Type; got != test.want {
 			t.Errorf("%s: got %s, want %s", test.options, got, test.want)
@@ -73,8 +77,9 @@ func TestTypeSuitsTheData(t *testing.T) {
 }
 
 func TestLabelsComeFromTheColumns(t *testing.T) {
-	wantIn(t, plot(t, sales(), "x:Region y:Unit-Price").words(), "|Unit price by region|", "|Unit price|", "|Region|", "|North|South|East|", "|10|30|20|")
+	wantIn(t, plot(t, sales(), "x:region y:unit_price").words(), "|Unit price by region|", "|Unit price|", "|Region|", "|North|South|East|", "|10|30|20|")
 	wantIn(t, plot(t, sales(), "x:day y:unit_price").words(), "|Unit price over time|", "|Jan|2023|")
+	wantIn(t, plot(t, newRows("a,gdp:i,body_mass_kg:i", "p,1,2"), "x:a y:GDP,body_mass_kg").words(), "|GDP and body mass (kg) by a|GDP|Body mass (kg)|")
 	got := plot(t, sales(), "x:region y:unit_price title:Prices xlabel: ylabel:EUR").words()
 	wantIn(t, got, "|Prices|", "|EUR|")
 	if strings.Contains(got, "Region") {
@@ -137,6 +142,12 @@ func TestWhatIsLeftOutIsSaid(t *testing.T) {
 	if len(p.Circles) != 2 {
 		t.Errorf("%d dots", len(p.Circles))
 	}
+}
+
+func TestLabelsThatCannotBeShownAreSaid(t *testing.T) {
+	p := plot(t, counting("a,b:i", 40, func(i int) string { return fmt.Sprint("東京", i, ",1") }), "x:a y:b size:300x300")
+	warnings, err := p.Draw(io.Discard, "png")
+	wantIn(t, fmt.Sprint(warnings, err), "the font lacks some letters of \"東京", "of the 40 labels of a", "<nil>")
 }
 
 func (p picture) strokes(ink string) (lines []shape) {

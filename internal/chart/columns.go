@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"example.com/flow/internal/suggest"
 	"example.com/flow/internal/table"
@@ -111,17 +110,4 @@ func describeColumns(columns []table.Column) string {
 		names = append(names, fmt.Sprintf("%d more", len(columns)-shown))
 	}
 	return "among " + list(names)
-}
-
-// spoken is a column's name as a label: "unit_price" is "unit price".
-func spoken(name string) string { return strings.TrimSpace(strings.ReplaceAll(name, "_", " ")) }
-
-// capitalised leaves a name alone if its writer chose its case ("pH") or it is a symbol ("n").
-func capitalised(text string) string {
-	first, _, _ := strings.Cut(text, " ")
-	letters := []rune(text)
-	if len([]rune(first)) > 1 && first == strings.ToLower(first) {
-		letters[0] = unicode.ToUpper(letters[0])
-	}
-	return string(letters)
 }

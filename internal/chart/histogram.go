@@ -18,7 +18,7 @@ func (c *Chart) moveValuesToX() {
 }
 
 func (c *Chart) planHistogram() {
-	c.title = "Distribution of " + spoken(c.xName)
+	c.title = "Distribution of " + c.spoken(c.xName)
 	edges := c.binEdges()
 	c.x.low, c.x.high = edges[0], edges[len(edges)-1]
 	// A bin holds its left edge, and the last its right edge too.

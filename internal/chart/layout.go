@@ -85,12 +85,12 @@ func room(text string, size float64) float64 {
 	return size
 }
 
-// orient turns bars and boxes on their side when their labels do not fit under them.
+// orient turns bars and boxes on their side when their names do not fit under them. Time and numbers run from left to right.
 func (f *frame) orient() {
 	o := f.chart.options
 	if (o.Type == Bar || o.Type == Box) && f.x.kind == categories {
 		_, fits := f.x.bandTicks((f.width-130)/float64(len(f.x.labels))-tickGap, 2, 1)
-		f.sideways = !fits
+		f.sideways = !fits && (f.chart.xKind == categories || f.chart.xName == "")
 		if o.Horizontal != nil {
 			f.sideways = *o.Horizontal
 		}
@@ -174,7 +174,7 @@ func (f *frame) placeLegend(top float64) (bottom float64) {
 		at.X += width + 16
 	}
 	if c.byName != "" {
-		add(capitalised(spoken(c.byName))+":", nil, 0)
+		add(capitalised(c.spoken(c.byName))+":", nil, 0)
 		at.X -= 6
 	}
 	for i, s := range c.series {

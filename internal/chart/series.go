@@ -71,7 +71,7 @@ func (c *Chart) takeSeries(r *reader) {
 				parts = append(parts, group)
 			}
 			if len(r.y) > 1 {
-				parts = append(parts, capitalised(spoken(c.yNames[n])))
+				parts = append(parts, capitalised(c.spoken(c.yNames[n])))
 			}
 			c.series = append(c.series, series{name: strings.Join(parts, ": "), points: r.points[r.groups.places[group]*r.valuesInRow()+n]})
 		}
