@@ -21,9 +21,11 @@ import (
 // Names come from files, so no script lets its shell expand one.
 const bashCompletion = `_flow() {
   local line=${COMP_LINE:0:COMP_POINT} word previous before name workflow=() i
-  word=${line##* } before=${line%% *}
-  previous=${before##* }
-  read -ra line <<<"$before"
+  # A blank with a backslash before it does not end a word.
+  before=${line//\\ /__} && before=${before%% *}
+  word=${line:${#before}+1} before=${line:0:${#before}}
+  read -a line <<<"$before"
+  previous=${line[${#line[@]} - 1]}
   for i in "${!line[@]}"; do
     case ${line[i]} in -w | --workflow) workflow=(-w "${line[i + 1]}") ;; esac
   done
@@ -68,7 +70,8 @@ const fishCompletion = `function __flow_targets
     if test -n "$at"
         set workflow -w $words[(math $at + 1)]
     end
-    flow $workflow --complete-targets 2>/dev/null
+    set -l signs (string replace -r '[^+^=].*' '' -- (commandline -ct))
+    printf '%%s\n' "$signs"(flow $workflow --complete-targets 2>/dev/null)
 end
 complete -c flow -a '(__flow_targets)'
 complete -c flow -n 'not __fish_seen_argument -l query -l show' -f
