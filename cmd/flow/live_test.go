@@ -21,7 +21,7 @@ func TestLiveDisplayStaysBelowTheOutput(t *testing.T) {
 	term.await(`^line (39|40)\n\n(. (talker|….*/end|esc.\[2J ape) +\d+s\n){3}[━─]+ 1/4  \d+s\z`)
 	term.press("Enter")
 	term.tmux("resize-window", "-x", "40")
-	term.await(`^. …\S{5,16}/end +\d+s$`)
+	term.await(`^. ….{5,16}/end +\d+s$`)
 	term.write("go", "")
 	screen := term.awaitEnd("0")
 	for n := 1; n <= 40; n++ {

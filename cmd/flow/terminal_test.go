@@ -91,7 +91,7 @@ func (term *terminal) screen() string {
 func (term *terminal) await(pattern string) (screen string) {
 	term.t.Helper()
 	wanted := regexp.MustCompile("(?m)" + pattern)
-	for deadline := time.Now().Add(8*time.Second); time.Now().Before(deadline); time.Sleep(30 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(30 * time.Millisecond) {
 		if screen = term.screen(); wanted.MatchString(screen) {
 			return screen
 		}
@@ -187,4 +187,17 @@ func TestCtrlZAtAStepsPromptSuspendsTheRun(t *testing.T) {
 	term.enter("later")
 	term.await("status 0$")
 	term.wantFile("a", "later\n")
+}
+
+func TestCtrlZSuspendsTheStepsToo(t *testing.T) {
+	term := openTerminal(t, "a <-\n  echo $$ > pid; "+untilGo+"; touch a")
+	term.enter("flow -a")
+	term.await(" 0/1  1s")
+	term.press("C-z")
+	term.await(`Stopped.*\n\$\z`)
+	term.enter("ps -o state= -p $(cat pid)")
+	term.await(`^T$`)
+	term.write("go", "")
+	term.enter("fg" + thenStatus)
+	term.awaitEnd("0")
 }

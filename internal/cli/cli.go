@@ -66,6 +66,8 @@ type app struct {
 	// listen hears the events of the project.
 	listen  func(executor.Event)
 	logFile *os.File
+
+	suspender suspender
 }
 
 // exitStatus ends the program with no message.

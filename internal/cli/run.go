@@ -55,11 +55,12 @@ func (a *app) run(ctx context.Context) error {
 
 // display gives what shows a run's events.
 func (a *app) display(strict bool) func(executor.Event) {
-	if a.json {
+	printer := &ui.RunPrinter{Console: a.console, Jobs: a.jobs, StepDelay: time.Duration(a.stepDelay) * time.Millisecond, Strict: strict}
+	live := ui.NewLive(printer)
+	if a.suspendWith(live); a.json {
 		return a.writeEvent
 	}
-	printer := &ui.RunPrinter{Console: a.console, Jobs: a.jobs, StepDelay: time.Duration(a.stepDelay) * time.Millisecond, Strict: strict}
-	return printer.Live()
+	return live.Event
 }
 
 // confirm calls list and asks, unless -a has answered.

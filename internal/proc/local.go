@@ -29,7 +29,13 @@ func NewLocal(stateDir string) *Local {
 func (l *Local) Hold(lock *os.File) { l.roster.hold(lock) }
 
 // Kill sends SIGKILL to every running group now.
-func (l *Local) Kill() { l.roster.killAll() }
+func (l *Local) Kill() { l.roster.signalAll(syscall.SIGKILL) }
+
+// Pause stops every running group until resume is called.
+func (l *Local) Pause() (resume func()) {
+	l.roster.signalAll(syscall.SIGSTOP)
+	return func() { l.roster.signalAll(syscall.SIGCONT) }
+}
 
 // Close dismisses the watchdog. A later Run starts another.
 func (l *Local) Close() { l.roster.close() }

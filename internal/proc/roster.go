@@ -149,11 +149,11 @@ func (r *roster) write() {
 	_, _ = r.file.WriteAt(append(text, '\n'), 0)
 }
 
-func (r *roster) killAll() {
+func (r *roster) signalAll(signal syscall.Signal) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for g := range r.scripts {
-		g.signal(syscall.SIGKILL)
+		g.signal(signal)
 	}
 }
 

@@ -26,14 +26,12 @@ type loan struct {
 func (p *process) stopped(signal syscall.Signal, listening <-chan struct{}) (askAgain <-chan time.Time, keyPressed <-chan struct{}) {
 	switch {
 	case signal == syscall.SIGTTIN || signal == syscall.SIGTTOU:
-		p.endLoan(false)
 		return p.lendTerminal()
 	case signal == syscall.SIGTSTP && p.loan != nil:
-		// Ctrl-Z was meant for the whole job. The user's shell continues flow, and flow the command.
+		// Ctrl-Z was meant for the whole job. The command gets the terminal again once the user's shell has continued flow.
 		p.endLoan(false)
 		_ = syscall.Kill(0, syscall.SIGTSTP)
-		p.group.signal(syscall.SIGCONT)
-		return nil, nil
+		return time.After(500 * time.Millisecond), nil
 	}
 	return nil, listening
 }
@@ -41,6 +39,7 @@ func (p *process) stopped(signal syscall.Signal, listening <-chan struct{}) (ask
 // lendTerminal makes the group the foreground one and continues it. While another command has
 // the terminal, or flow itself is in the background, it gives a time to ask again.
 func (p *process) lendTerminal() (askAgain <-chan time.Time, keyPressed <-chan struct{}) {
+	p.endLoan(false)
 	select {
 	case p.launcher.terminal <- struct{}{}:
 		if p.loan = borrow(p.group); p.loan != nil {

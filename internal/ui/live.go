@@ -10,8 +10,8 @@ import (
 
 const framePeriod = 80 * time.Millisecond
 
-// live keeps a line for each running step, and a bar, below what a RunPrinter prints.
-type live struct {
+// Live keeps a line for each running step, and a bar, below what a RunPrinter prints.
+type Live struct {
 	printer *RunPrinter
 	screen  *screen
 
@@ -21,20 +21,29 @@ type live struct {
 	stop func()
 }
 
-// Live gives what to call in place of Event: on a terminal that welcomes it, that also shows the run's progress.
-func (p *RunPrinter) Live() func(executor.Event) {
-	terminal, ok := p.Out.(*os.File)
-	if !ok || !p.Fancy || p.Quiet {
-		return p.Event
+// NewLive leaves it all to printer unless that has a terminal which welcomes live progress.
+func NewLive(printer *RunPrinter) *Live {
+	l := &Live{printer: printer}
+	if terminal, ok := printer.Out.(*os.File); ok && printer.Fancy && !printer.Quiet {
+		l.screen = &screen{terminal: terminal, footer: l.footer}
 	}
-	l := &live{printer: p}
-	l.screen = &screen{terminal: terminal, footer: l.footer}
-	return l.event
+	return l
 }
 
-func (l *live) event(e executor.Event) {
+// Without keeps the progress off the screen for as long as do lasts. Any goroutine may call it.
+func (l *Live) Without(do func()) {
+	if l.screen != nil {
+		l.screen.mutex.Lock()
+		defer l.screen.mutex.Unlock()
+		l.screen.paint("")
+	}
+	do()
+}
+
+// Event is for executor.Config.Events.
+func (l *Live) Event(e executor.Event) {
 	switch {
-	case e.Kind == executor.Began:
+	case e.Kind == executor.Began && l.screen != nil:
 		l.start()
 	case e.Kind == executor.Ended && l.stop != nil:
 		l.stop()
@@ -53,7 +62,7 @@ func (l *live) event(e executor.Event) {
 	}
 }
 
-func (l *live) start() {
+func (l *Live) start() {
 	console := l.printer.Console
 	l.progress = newProgress(l.printer.Jobs, time.Now())
 	out, err := console.Out, console.Err
@@ -82,7 +91,7 @@ func (l *live) start() {
 	}
 }
 
-func (l *live) footer(width, height int) []string {
+func (l *Live) footer(width, height int) []string {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	return l.progress.lines(l.printer.Console, width, height, time.Now())

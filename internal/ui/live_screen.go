@@ -65,12 +65,12 @@ func (s *screen) flush() {
 
 // refresh shows the pending text over a new footer.
 func (s *screen) refresh() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	var lines []string
 	if width, height, err := term.GetSize(int(s.terminal.Fd())); err == nil && s.inForeground() {
 		lines = s.footer(width, height)
 	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
 	s.paint(drawBelow(lines))
 }
 
