@@ -18,10 +18,11 @@ func readParquet(in *Input, out *table.Records) error {
 	if err != nil {
 		return inSource(in, err)
 	}
-	if ownRows {
-		if err := fields.Declare(file.Columns()); err != nil {
-			return err
-		}
+	if !ownRows {
+		return inSource(in, nested.Read(file, nested.Options{Rows: in.Options.Rows, Say: in.Say}, fields))
 	}
-	return inSource(in, nested.Read(file, nested.Options{Lines: true, Rows: in.Options.Rows, Say: in.Say}, fields))
+	if err := fields.Declare(file.Columns()); err != nil {
+		return err
+	}
+	return inSource(in, file.EachRow(fields.Add))
 }

@@ -5,6 +5,7 @@ package columnar
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -94,6 +95,20 @@ func (f *File) Next() (*nested.Token, error) {
 	}
 	f.tokens = f.tree.Stream()
 	return f.tokens.Next()
+}
+
+// EachRow gives the rows whole, in place of Next.
+func (f *File) EachRow(visit func(*nested.Tree) error) error {
+	for {
+		if err := f.readRow(); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := visit(&f.tree); err != nil {
+			return err
+		}
+	}
 }
 
 func (f *File) readRow() (err error) {

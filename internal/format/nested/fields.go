@@ -100,6 +100,9 @@ func (f *Fields) looksInto(keys []string) bool {
 	})
 }
 
+// Add takes a record, which is the tree's first value.
+func (f *Fields) Add(record *Tree) error { return f.add(record, nil) }
+
 // add takes a record, and the key that it had if it was an object's member.
 func (f *Fields) add(t *Tree, label []byte) (err error) {
 	f.records++
@@ -158,6 +161,8 @@ func (f *Fields) members(t *Tree) error {
 		}
 		var err error
 		switch s := f.slot(key); {
+		case t.shape(child) == Scalar && !s.takenApart:
+			err = f.set(s, t.value(child))
 		case markup && t.annotated(child):
 			err = f.annotated(s, child)
 		case !s.takenApart || t.value(child).Kind != table.KindNull:

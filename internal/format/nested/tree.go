@@ -91,11 +91,12 @@ func (t *Tree) firstLine(next *Token) int64 {
 
 func (t *Tree) add(token *Token) {
 	position, start := int32(len(t.nodes)), len(t.bytes)
-	t.bytes = append(append(t.bytes, token.Key...), token.Value.Data...)
-	t.nodes = append(t.nodes, node{
-		bits: token.Value.Bits, line: token.Line, after: position + 1, shape: token.Shape, kind: token.Value.Kind, spaced: token.Spaced,
-		start: uint32(start), middle: uint32(start + len(token.Key)), end: uint32(len(t.bytes)),
-	})
+	t.bytes, t.nodes = append(append(t.bytes, token.Key...), token.Value.Data...), append(t.nodes, node{})
+	// Filling the node in place is quicker than copying a literal.
+	n := &t.nodes[position]
+	n.bits, n.line, n.after = token.Value.Bits, token.Line, position+1
+	n.start, n.middle, n.end = uint32(start), uint32(start+len(token.Key)), uint32(len(t.bytes))
+	n.shape, n.kind, n.spaced = token.Shape, token.Value.Kind, token.Spaced
 	switch token.Shape {
 	case List, Object:
 		t.open = append(t.open, position)
