@@ -121,8 +121,16 @@ func (b *builder) compile(source *parser.Step, place int32) *rule {
 
 func (r *rule) chooseDrivers() {
 	covered, partial := make([]bool, len(r.names)), false
-	for i := range r.inputs {
-		if input := &r.inputs[i]; len(input.Slots) > 0 && input.listable && !input.optional {
+	// A table's name has lost the spelling of its values, so files go first.
+	for _, tables := range []bool{false, true} {
+		if tables && !slices.Contains(covered, false) {
+			break
+		}
+		for i := range r.inputs {
+			input := &r.inputs[i]
+			if len(input.Slots) == 0 || !input.listable || input.optional || tables != (input.Place == parser.Table) {
+				continue
+			}
 			r.drivers = append(r.drivers, &driver{patternName: input})
 			partial = partial || len(input.Slots) < len(r.names)
 			for _, slot := range input.Slots {

@@ -22,9 +22,6 @@ func (g *gatherer) items(ctx context.Context, output int) (items []item, err err
 	switch {
 	case g.placeholder || out.foreign || !out.exists && !node.Unknown:
 		return nil, nil
-	case node.Unknown && !g.plan.project.journal.Made(out.key):
-		// With no record, a match may be a source.
-		return nil, nil
 	case node.Unknown:
 		paths, _, err = g.plan.project.parts(ctx, g.plan.graph, out.path)
 	}
@@ -50,6 +47,10 @@ func (p *Project) Clean(ctx context.Context, confirm func(names []string) bool, 
 		g.gather(step.at, false)
 		mode := step.Source().Options.Text("mode")
 		for i := 0; i < len(g.outputs) && g.timecheck; i++ {
+			// Parts that flow found, and did not see written, may be sources.
+			if len(g.globs()) > 0 && (g.record == nil || g.record.Ended.IsZero()) {
+				continue
+			}
 			items, err := g.items(ctx, i)
 			if err != nil {
 				return nil, err

@@ -49,7 +49,7 @@ func (p *Project) take(ctx context.Context, t *turn) {
 			return
 		}
 	case err == nil:
-		p.emit(Event{Kind: Started, Step: t.step, Text: v.reason.label(), Detail: p.hide(v.reason.sentence(v.subject))})
+		p.emit(Event{Kind: Started, Step: t.step, Text: v.reason.label(), Detail: e.cause(v)})
 		e.output = newStepOutput(p, t.step, t.key)
 		err = e.runWithRetries(ctx)
 		e.output.close()

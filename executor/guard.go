@@ -80,7 +80,7 @@ func (g *guard) keepOutput(ctx context.Context, path string) error {
 	g.backup = "copy"
 	for _, file := range files {
 		file = p.workspace.Relative(file)
-		if _, isNode := g.plan.graph.Find(parser.Local, file); !isNode && !p.isOpenDatabase(p.absolute(file)) && !g.keepFile(file, false) {
+		if !g.isOthers(file) && !p.isOpenDatabase(p.absolute(file)) && !g.keepFile(file, false) {
 			break
 		}
 	}

@@ -14,6 +14,9 @@ import (
 // ErrDeclined is the result when a confirm function says no.
 var ErrDeclined = errors.New("declined")
 
+// ErrFailed is in the result of a run in which steps failed. Their events have told why.
+var ErrFailed = errors.New("failed")
+
 // Run runs the stale steps among those that the targets select. It waits for any other run
 // of the workflow. confirm, unless nil, sees the plan first. When ctx is done the steps are
 // stopped, their old outputs are put back, and the context's cause is returned.
@@ -65,7 +68,7 @@ func (p *Project) runPlan(ctx context.Context, plan *Plan, targets []string) err
 	case ctx.Err() != nil && s.unfinished():
 		run.Outcome, err = "interrupted", context.Cause(ctx)
 	case err == nil && len(s.failed) > 0:
-		run.Outcome, err = "failed", fmt.Errorf("%s failed: %s", plural(len(s.failed), "step"), shortList(s.failed))
+		run.Outcome, err = "failed", fmt.Errorf("%s %w: %s", plural(len(s.failed), "step"), ErrFailed, shortList(s.failed))
 	case err != nil:
 		run.Outcome = "failed"
 	case len(targets) == 0 && p.config.Branch == "":

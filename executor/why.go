@@ -45,12 +45,31 @@ func (s *Step) Why(ctx context.Context) Why {
 	if v.remark != fresh {
 		why.Hints = append(why.Hints, p.hide(v.remark.sentence(v.subject)))
 	}
-	if g.record != nil {
-		before := listed(p.journal.Recipe(g.record.Recipe), g.record.Outputs, g.record.Inputs)
-		why.Diff = udiff.Unified("last run", "now", before, listed(p.hide(string(g.recipes.text)), g.outputStamps(), keysOnly(g.inputs)))
-	}
-	why.Hints = append(why.Hints, g.unlistedScripts()...)
+	why.Diff, why.Hints = g.recipeDiff(), append(why.Hints, g.unlistedScripts()...)
 	return why
+}
+
+func (g *gatherer) recipeDiff() string {
+	if g.record == nil {
+		return ""
+	}
+	p := g.plan.project
+	before := listed(p.journal.Recipe(g.record.Recipe), g.record.Outputs, g.record.Inputs)
+	return udiff.Unified("last run", "now", before, listed(p.hide(string(g.recipes.text)), g.outputStamps(), keysOnly(g.inputs)))
+}
+
+// cause is what a step's verdict rests on: a sentence, or the first lines that differ in its recipe.
+func (g *gatherer) cause(v verdict) string {
+	const most = 6
+	if v.reason != recipeChanged && v.reason != inputListChanged {
+		return g.plan.project.hide(v.reason.sentence(v.subject))
+	}
+	lines := strings.Split(g.recipeDiff(), "\n")
+	lines = slices.DeleteFunc(lines[min(2, len(lines)):], func(line string) bool { return line == "" || line[0] != '+' && line[0] != '-' })
+	if len(lines) > most {
+		lines = append(lines[:most], fmt.Sprintf("and %d more lines", len(lines)-most))
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (plan *Plan) firstStaleNeed(at int32) int32 {

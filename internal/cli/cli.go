@@ -114,6 +114,9 @@ func (a *app) conclude(err error) int {
 		return 0
 	}
 	status := statusFailed
+	if errors.Is(err, executor.ErrFailed) {
+		return status
+	}
 	if interrupt, ok := errors.AsType[proc.Interrupt](err); ok {
 		status = 128 + int(interrupt.Signal)
 	} else if _, ok := errors.AsType[*parser.Error](err); ok || errors.Is(err, ui.ErrNoAnswer) {

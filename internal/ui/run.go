@@ -50,7 +50,7 @@ func (p *RunPrinter) Event(e executor.Event) {
 	case executor.Started:
 		p.Say(Strong, "\n--- %d. Running (%s): %s", e.Step.Number(), e.Text, e.Step)
 		if p.Strict && e.Detail != "" && e.Text != "missing output" {
-			p.Say(Faint, "    %s", e.Detail)
+			p.Say(Faint, "    %s", strings.ReplaceAll(e.Detail, "\n", "\n    "))
 		}
 	case executor.Skipped:
 		p.Say(Faint, "\n--- %d. Skipped (up-to-date): %s", e.Step.Number(), e.Step)
