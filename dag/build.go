@@ -31,8 +31,6 @@ type builder struct {
 	rules []*rule
 	// queue holds the nodes that patterns have yet to be tried on.
 	queue []NodeID
-	// completing is set while instances are made that nothing asked for. Those never count on files that are not yet known.
-	completing bool
 	// globbing lists the steps with a glob among their inputs.
 	globbing []StepID
 	listings map[listing][]string

@@ -70,37 +70,55 @@ func (b *builder) demandTargets(targets []string) {
 		if slices.ContainsFunc(spellings, func(path string) bool { return b.producerOf(path) != NoStep }) {
 			continue
 		}
-	search:
+	spelling:
 		for _, path := range spellings {
 			for _, place := range []parser.Place{parser.Table, parser.Remote, parser.Local} {
 				if b.fitsOutput(place, path) {
 					b.demand(place, path, NoStep, true)
-					break search
+					break spelling
 				}
 			}
 		}
 	}
 }
 
+type candidate struct {
+	rule   *rule
+	values []string
+}
+
 // demand lets a pattern make path. If none can and insist is set, one that fits
 // is used all the same, so that the run's error names the source that is missing.
 func (b *builder) demand(place parser.Place, path string, asker StepID, insist bool) {
-	var fallback *rule
-	var fallbackValues []string
+	var hopeful, hopeless []candidate
+	made := false
 	for r, values := range b.fitting(place, path) {
-		if b.inLineage(r, asker) != NoStep {
-			continue
-		}
-		if b.lacks(r, values, nil) == "" {
+		switch {
+		case b.inLineage(r, asker) != NoStep:
+		case b.lacks(r, values, search{}) == "":
 			b.instantiate(r, values, asker)
-			insist = false
-		} else if fallback == nil {
-			fallback, fallbackValues = r, values
+			made = true
+		case b.lacks(r, values, search{hopeful: true}) == "":
+			hopeful = append(hopeful, candidate{r, values})
+		default:
+			hopeless = append(hopeless, candidate{r, values})
 		}
 	}
-	if insist && fallback != nil && !b.isSource(place, path) && len(b.unknowns.holding(path)) == 0 {
-		b.instantiate(fallback, fallbackValues, asker)
+	// Among several hopes a step can wait, behind the placeholders, for the next plan to choose.
+	switch {
+	case made:
+	case len(hopeful) == 1 || len(hopeful) > 0 && asker == NoStep:
+		b.instantiate(hopeful[0].rule, hopeful[0].values, asker)
+	case insist && len(hopeless) > 0 && !b.isSource(place, path) && len(b.unknowns.holding(path)) == 0:
+		b.instantiate(hopeless[0].rule, hopeless[0].values, asker)
 	}
+}
+
+// search is the state of a look backwards through patterns.
+type search struct {
+	chain []*rule
+	// hopeful counts on files that are not yet known.
+	hopeful bool
 }
 
 func (b *builder) isSource(place parser.Place, path string) bool {
@@ -112,14 +130,15 @@ func (b *builder) isSource(place parser.Place, path string) bool {
 }
 
 // lacks names an input of the instance that neither exists nor can be made, or gives "".
-func (b *builder) lacks(r *rule, values []string, chain []*rule) string {
+func (b *builder) lacks(r *rule, values []string, s search) string {
+	s.chain = append(s.chain, r)
 	for i := range r.inputs {
 		input := &r.inputs[i]
 		if len(input.Slots) == 0 || input.optional || !input.listable {
 			continue
 		}
 		if !input.HasStar {
-			if path := string(input.Append(nil, input.spell(values))); !b.obtainable(input.Place, path, append(chain, r)) {
+			if path := string(input.Append(nil, input.spell(values))); !b.obtainable(input.Place, path, s) {
 				return path
 			}
 			continue
@@ -127,14 +146,14 @@ func (b *builder) lacks(r *rule, values []string, chain []*rule) string {
 		text := input.Glob(input.spell(values))
 		glob := wildcard.Compile(text, separator(input.Place), nil)
 		matched := slices.ContainsFunc(r.drivers, func(d *driver) bool { return d.patternName == input && b.hasMatched(d, values) })
-		if !matched && len(b.onDisk(glob, input.Place)) == 0 && len(b.unknowns.overlapping(glob)) == 0 {
+		if !matched && len(b.onDisk(glob, input.Place)) == 0 && (!s.hopeful || len(b.unknowns.overlapping(glob)) == 0) {
 			return text
 		}
 	}
 	return ""
 }
 
-func (b *builder) obtainable(place parser.Place, path string, chain []*rule) bool {
+func (b *builder) obtainable(place parser.Place, path string, s search) bool {
 	if id, ok := b.Find(place, path); ok && (b.Nodes[id].offered || b.Nodes[id].Producer != NoStep) {
 		return true
 	}
@@ -142,11 +161,11 @@ func (b *builder) obtainable(place parser.Place, path string, chain []*rule) boo
 		return true
 	}
 	// A placeholder promises no name in particular: whether its pattern can make this one is asked below.
-	if slices.ContainsFunc(b.unknowns.holding(path), func(id NodeID) bool { return !b.Steps[b.Nodes[id].Producer].Placeholder }) {
-		return !b.completing
+	if s.hopeful && slices.ContainsFunc(b.unknowns.holding(path), func(id NodeID) bool { return !b.Steps[b.Nodes[id].Producer].Placeholder }) {
+		return true
 	}
 	for r, values := range b.fitting(place, path) {
-		if len(chain) < maxChain && !slices.Contains(chain, r) && b.lacks(r, values, chain) == "" {
+		if len(s.chain) < maxChain && !slices.Contains(s.chain, r) && b.lacks(r, values, s) == "" {
 			return true
 		}
 	}

@@ -229,14 +229,12 @@ func (b *builder) addPlaceholder(r *rule, d *driver, from NodeID) {
 // completeIncomplete makes the instances whose missing inputs other patterns can make on demand.
 func (b *builder) completeIncomplete() (grew bool) {
 	before := len(b.Steps)
-	b.completing = true
-	defer func() { b.completing = false }()
 	for _, r := range b.rules {
 		r.incomplete = slices.DeleteFunc(r.incomplete, func(values []string) bool {
 			if maker, _ := b.maker(r, values); maker != NoStep {
 				return true
 			}
-			if b.lacks(r, values, nil) != "" {
+			if b.lacks(r, values, search{}) != "" {
 				return false
 			}
 			b.instantiate(r, values, NoStep)
@@ -247,11 +245,10 @@ func (b *builder) completeIncomplete() (grew bool) {
 }
 
 func (b *builder) noteIncomplete() {
-	b.completing = true
 	for _, r := range b.rules {
 		switch {
 		case len(r.incomplete) > 0:
-			note := fmt.Sprintf("%s: no step for %s, as %s is missing", r.source.Pos, r.describe(r.incomplete[0]), b.lacks(r, r.incomplete[0], nil))
+			note := fmt.Sprintf("%s: no step for %s, as %s is missing", r.source.Pos, r.describe(r.incomplete[0]), b.lacks(r, r.incomplete[0], search{}))
 			if more := len(r.incomplete) - 1; more > 0 {
 				note += fmt.Sprintf(" (and %d more like it)", more)
 			}

@@ -25,6 +25,10 @@ func (plan *Plan) check() error {
 		if err := g.checkOutputs(); err != nil {
 			return err
 		}
+		// Its matches may be still to come.
+		if g.hasGlob && g.triggered {
+			continue
+		}
 		// A plain shell body was checked by the parser, and a pattern's instances are alike.
 		if source := step.Source(); source != checked && (len(source.Options) > 0 || len(g.recipes.body) == 0) {
 			checked = source
