@@ -108,6 +108,9 @@ func (c *Chart) chooseType() Type {
 
 // interleaved reports whether the series take turns along x, as when by: names a property of each day. Lines would join what is far apart.
 func (c *Chart) interleaved() bool {
+	if len(c.series) < 2 {
+		return false
+	}
 	total, places := 0, c.distinctX()
 	spanned := 0.0
 	for _, s := range c.series {

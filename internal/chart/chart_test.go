@@ -87,6 +87,10 @@ func TestLabelsComeFromTheColumns(t *testing.T) {
 	}
 }
 
+func TestLabelsThatLookAlikeAreOne(t *testing.T) {
+	wantIn(t, plot(t, newRows("a", "Süd", " Süd ", "Su\u0308d", " ", ""), "x:a").words(), "|Süd|(none)|a|3|2|")
+}
+
 func TestMarkupStaysText(t *testing.T) {
 	p := plot(t, newRows("a,b:i", "<script>&\x1b[0m,1"), "x:a y:b title:</text>")
 	wantIn(t, p.words(), "|</text>|", "<script>&")

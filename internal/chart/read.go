@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/text/unicode/norm"
 
 	"example.com/flow/internal/table"
 )
@@ -156,6 +159,7 @@ func bounded(value float64) float64 {
 	return value
 }
 
+// label spells texts that would look the same in a picture in one way.
 func label(batch *table.Batch, cell table.Cell) []byte {
 	switch cell.Type {
 	case table.Integer:
@@ -165,10 +169,10 @@ func label(batch *table.Batch, cell table.Cell) []byte {
 	case table.Real:
 		return strconv.AppendFloat(nil, cell.Real(), 'g', -1, 64)
 	}
-	if cell.Type == table.Null || cell.Size == 0 {
-		return []byte(nullLabel)
+	if text := bytes.TrimSpace(batch.Value(cell).Data); len(text) > 0 {
+		return norm.NFC.Bytes(text)
 	}
-	return batch.Data(cell)
+	return []byte(nullLabel)
 }
 
 // parseTime reads an ISO month, date or timestamp. One with a zone is placed by its time in UTC.

@@ -13,7 +13,6 @@ import (
 const maxDots = 10_000
 
 func (c *Chart) planScatter() {
-	c.title = capitalised(c.subject()) + " against " + c.spoken(c.xName)
 	c.fitAxes(0.03)
 	total := 0
 	for _, s := range c.series {

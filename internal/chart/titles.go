@@ -67,8 +67,10 @@ func (c *Chart) along() string {
 	switch {
 	case c.xName == "":
 		return ""
-	case c.xKind >= days && c.options.Type == Line:
+	case c.xKind >= days && (c.options.Type == Line || c.options.Type == Scatter):
 		return " over time"
+	case c.xKind == numbers && c.options.Type == Scatter:
+		return " against " + c.spoken(c.xName)
 	}
 	return " by " + c.spoken(c.xName)
 }
