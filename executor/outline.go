@@ -43,8 +43,8 @@ func (plan *Plan) Outline(ctx context.Context) (*outline.Workflow, error) {
 		inputs, outputs := g.artifacts()
 		step := outlineStep(view, g)
 		step.Outputs, step.Inputs = add(g.step().Outputs, outputs, g.outputs), add(g.step().Inputs, inputs, g.inputs)
-		if step.Kind == "load" {
-			for _, a := range step.Inputs {
+		for _, a := range step.Inputs {
+			if step.Kind == "load" || w.Artifacts[a].Reading == nil && slices.Contains([]string{"sql", "diff", "plot"}, step.Kind) {
 				w.Artifacts[a].Reading = optionPairs(view.Source().Options)
 			}
 		}
@@ -111,7 +111,7 @@ func outlineArtifact(node *dag.Node, a steps.Artifact, f fact) outline.Artifact 
 func outlineStep(view *Step, g *gatherer) outline.Step {
 	source := view.Source()
 	step := outline.Step{
-		Place: source.Pos.String(), Description: source.Description(), Kind: source.Kind(), Body: string(source.AppendBody(nil)),
+		Place: source.Pos.String(), Header: spellHeader(source), Description: source.Description(), Kind: source.Kind(), Body: string(source.AppendBody(nil)),
 		State: outline.Fresh, WillRun: view.Stale(), Forced: g.Forced,
 	}
 	if view.Failed() {
@@ -120,7 +120,9 @@ func outlineStep(view *Step, g *gatherer) outline.Step {
 		step.State = outline.Stale
 	}
 	label, detail := view.Reason()
-	step.Reason = strings.TrimSuffix(label+": "+detail, ": ")
+	if view.entry().reason != fresh {
+		step.Reason = strings.TrimSuffix(label+": "+detail, ": ")
+	}
 	if g.record != nil {
 		step.Ran, step.Duration = g.record.Ended, g.record.Duration
 	}
@@ -182,6 +184,28 @@ func optionPairs(options parser.Options) (pairs [][2]string) {
 		pairs = append(pairs, [2]string{option.Key, option.Value})
 	}
 	return pairs
+}
+
+// spellHeader gives "outputs <- inputs" with the patterns as they were written.
+func spellHeader(source *parser.Step) string {
+	side := func(names []parser.Name, tags []string) string {
+		var words []string
+		for _, name := range names {
+			word := name.Text
+			if name.Optional {
+				word = "?" + word
+			}
+			if name.Alias != "" {
+				word = name.Alias + "=" + word
+			}
+			words = append(words, word)
+		}
+		for _, tag := range tags {
+			words = append(words, "%"+tag)
+		}
+		return strings.Join(words, ", ")
+	}
+	return strings.TrimSpace(side(source.Outputs, source.OutputTags) + " <- " + side(source.Inputs, source.InputTags))
 }
 
 func spellOption(option parser.Option) string {

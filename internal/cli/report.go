@@ -16,7 +16,9 @@ import (
 	"example.com/flow/internal/report"
 	"example.com/flow/internal/report/outline"
 	"example.com/flow/internal/report/preview"
+	"example.com/flow/internal/secret"
 	"example.com/flow/internal/store"
+	"example.com/flow/internal/table"
 	"example.com/flow/internal/ui"
 	"example.com/flow/internal/workspace"
 	"example.com/flow/parser"
@@ -45,7 +47,7 @@ func (a *app) report(ctx context.Context) error {
 	project := a.project.Load()
 	// Without the folder, previews are not kept for next time.
 	_ = journal.FolderOf(project.Workflow().Path).Create()
-	r, err := report.New(ctx, project.Workspace(), w)
+	r, err := report.New(ctx, a.hidingColumnNames(project.Workspace()), w)
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
@@ -60,6 +62,21 @@ func (a *app) report(ctx context.Context) error {
 		return err
 	}
 	return a.wrote(file, r.JSON)
+}
+
+// hidingColumnNames also hides a secret that stood in a header, and so became a column's name.
+func (a *app) hidingColumnNames(w *workspace.Workspace) *workspace.Workspace {
+	// A shorter name is likely to be a common word, which would then be hidden everywhere.
+	const shortest = 8
+	secrets := slices.Clone(a.project.Load().Workflow().Secrets)
+	for _, value := range secrets {
+		if name := table.CleanName(value); len(name) >= shortest {
+			secrets = append(secrets, name)
+		}
+	}
+	wider := *w
+	wider.Secrets = secret.New(secrets)
+	return &wider
 }
 
 // mayReplace is false for a file that holds something other than a report.
@@ -133,5 +150,5 @@ func (a *app) recordShapes(ctx context.Context, w *workspace.Workspace, made []s
 		}
 	}
 	// The run has done its work; at worst the next report has nothing to compare with.
-	_ = preview.RecordShapes(ctx, w, tables)
+	_ = preview.RecordShapes(ctx, a.hidingColumnNames(w), tables)
 }

@@ -76,19 +76,19 @@ func (m *markdown) step(step *Step) {
 		m.block("%s", markdownText(step.Description))
 	}
 	state := "**State:** " + step.State
-	if reason, _, _ := strings.Cut(step.Reason, "\n"); reason != "" && step.State != outline.Fresh.String() {
-		state += ": " + markdownText(reason)
+	if reason, _, _ := strings.Cut(step.Reason, "\n"); reason != "" {
+		state += " (" + markdownText(reason) + ")"
 	}
 	var from []string
 	for _, a := range step.Inputs {
 		from = append(from, m.Artifacts[a].Name)
 	}
 	from = append(from, m.stepNames(step.After)...)
-	facts := []string{state, nameList("Made from", from), "**Recipe:** " + code(strings.TrimSpace(step.Kind+" "+step.Options))}
+	users := ""
 	if len(step.Outputs) == 1 {
-		facts = []string{facts[0], facts[1], m.users(&m.Artifacts[step.Outputs[0]]), facts[2]}
+		users = m.users(&m.Artifacts[step.Outputs[0]])
 	}
-	m.list(facts...)
+	m.list(state, nameList("Made from", from), users, "**Recipe:** "+code(step.Header+" ["+strings.TrimSpace(step.Kind+" "+step.Options)+"]"))
 	if strings.TrimSpace(step.Body) != "" {
 		m.fenced(languageOf(step.Kind), step.Body)
 	}

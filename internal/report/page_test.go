@@ -78,8 +78,8 @@ func TestThePageInChromium(t *testing.T) {
 		t.Run(name, func(t *testing.T) { test(browser{t, page.ctx}) })
 	}
 	part("the overview", func(b browser) {
-		b.wantTexts("#states button", "1 failed", "1 stale", "5 fresh")
-		b.wantTexts(".item .clip", "checked.txt", "%publish", "db:orders", "by_region.csv")
+		b.wantTexts("#states button", "1 failed", "6 fresh")
+		b.wantTexts(".item .clip", "checked.txt", "db:orders", "by_region.csv")
 		b.wantWithin(".timeline", "db:orders", "heads/feb.txt", "checked.txtfailed")
 	})
 	part("a table", func(b browser) {
@@ -88,15 +88,17 @@ func TestThePageInChromium(t *testing.T) {
 		b.wantTexts(".description", "Every order. </script>"+markup)
 		b.wantTexts(".facts dt", "Rows", "Columns", "Made", "Took")
 		b.wantTexts(".columns tbody tr:nth-child(3) > *", "amount", "real", "1 (25%)", "", "5 to 30 · mean 15.1667")
-		b.wantTexts(".rows tbody tr:first-child td", "4", "</script>"+markup, "5", "spring")
+		b.wantTexts(".rows tbody tr:first-child td", "4", "</script>"+markup, "5.0", "spring")
 		b.wantTexts(".change .pill", "+1 row (3 → 4)", "+ coupon")
 		b.wantTexts("#detail .entry .clip", "raw/feb.csv", "raw/jan.csv", "by_region.csv")
 		b.wantTrue(`document.querySelector(".spread i").offsetHeight > 10`)
 		b.wantWithin(".node.dim", "heads/{month}.txt")
+		b.wantWithin("#detail pre", "db:orders <- raw/*.csv [load]")
+		b.wantTrue(`[...document.querySelectorAll(".node text")].every(text => text.getBBox().width < text.parentNode.querySelector(".face").getBBox().width - 20)`)
 	})
 	part("a failure, and the way back", func(b browser) {
 		b.click(".node.failed", "checked.txt")
-		b.wantWithin(".reason", "Failed: ")
+		b.wantWithin(".reason", "Last run failed")
 		b.wantWithin(".log", markup)
 		b.wantWithin("#detail", "test ! -e fail", "Gofile:13")
 		b.click("#detail .entry", markup)
@@ -124,8 +126,8 @@ func TestThePageInChromium(t *testing.T) {
 		b.search("no such thing")
 		b.wantTexts("#index", "Nothing matches.")
 		b.do(chromedp.KeyEvent(kb.Escape))
-		b.click("#states button", "1 stale")
-		b.wantTexts("#index .entry", "%publish")
+		b.click("#states button", "1 failed")
+		b.wantTexts("#index .entry .clip", "checked.txt")
 		b.do(chromedp.KeyEvent(kb.Escape))
 	})
 	part("dark mode", func(b browser) {

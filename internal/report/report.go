@@ -36,6 +36,7 @@ type Step struct {
 	Name        string    `json:"name"`
 	Place       string    `json:"place"`
 	Description string    `json:"description,omitempty"`
+	Header      string    `json:"header"`
 	Kind        string    `json:"kind"`
 	Options     string    `json:"options,omitempty"`
 	Body        string    `json:"body,omitempty"`
@@ -128,14 +129,14 @@ func Recognise(file io.Reader) bool {
 }
 
 func stepOf(w *outline.Workflow, s int, hide func(string) string) Step {
-	const nameRunes = 200
+	const nameRunes, headerRunes = 200, 1000
 	step := &w.Steps[s]
 	for t := range step.Tags {
 		step.Tags[t] = oneLine(step.Tags[t])
 	}
 	return Step{
 		Name: table.OneLine(w.StepName(s), nameRunes), Place: oneLine(step.Place), Description: preview.Plain(step.Description),
-		Kind: oneLine(step.Kind), Options: oneLine(step.Options), Body: preview.Plain(step.Body), Tags: step.Tags,
+		Header: table.OneLine(step.Header, headerRunes), Kind: oneLine(step.Kind), Options: oneLine(step.Options), Body: preview.Plain(step.Body), Tags: step.Tags,
 		Inputs: step.Inputs, Outputs: step.Outputs, After: step.After, State: step.State.String(), Reason: preview.Plain(step.Reason),
 		Ran: step.Ran.Truncate(time.Second), Seconds: seconds(step.Duration), Log: preview.LogEnd(step.Log, hide), Diff: preview.Plain(step.Diff),
 	}

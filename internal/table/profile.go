@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -128,20 +127,10 @@ func (o ProfileOptions) show(text string) string {
 }
 
 func profileText(batch *Batch, cell Cell) string {
-	switch cell.Type {
-	case Null:
-		return ""
-	case Integer:
-		return strconv.FormatInt(cell.Int(), 10)
-	case Real:
-		return profileReal(cell.Real())
-	case Boolean:
-		return strconv.FormatBool(cell.Int() != 0)
-	case Blob:
+	if cell.Type == Blob {
 		return fmt.Sprintf("(%d bytes)", cell.Size)
-	default:
-		return string(batch.Data(cell))
 	}
+	return batch.Value(cell).String()
 }
 
 // OneLine makes text fit to show: at most limit characters, with a visible

@@ -42,7 +42,9 @@ type Step struct {
 	// Place is "Gofile:12".
 	Place       string
 	Description string
-	Kind        string
+	// Header is "outputs <- inputs" as written.
+	Header string
+	Kind   string
 	// Options are as they would be typed, without the kind and the brackets.
 	Options string
 	Body    string
@@ -170,7 +172,7 @@ func (w *Workflow) Masked(hide func(string) string) *Workflow {
 	masked.Steps, masked.Artifacts = slices.Clone(w.Steps), slices.Clone(w.Artifacts)
 	for i := range masked.Steps {
 		s := &masked.Steps[i]
-		mask(&s.Place, &s.Description, &s.Kind, &s.Options, &s.Body, &s.Pattern.Outputs, &s.Reason, &s.Diff, &s.Log)
+		mask(&s.Place, &s.Description, &s.Header, &s.Kind, &s.Options, &s.Body, &s.Pattern.Outputs, &s.Reason, &s.Diff, &s.Log)
 		s.Tags = slices.Clone(s.Tags)
 		for t := range s.Tags {
 			mask(&s.Tags[t])

@@ -18,15 +18,16 @@ function linksCard(title, entries, first = 8) {
   return distinct.length > 0 && card(title, distinct.length > first && number(distinct.length), pagedList(distinct, entryLink, first));
 }
 
+// codeLine wraps a long line under its own indent.
+function codeLine(text, look) {
+  return el("div", { class: look, style: { "--hang": `${Math.min(text.search(/\S|$/), 16) + 2}ch` } }, text || " ");
+}
+
 function recipeCard(step) {
-  const names = (artifacts = []) => {
-    const shown = artifacts.slice(0, 4).map(a => report.artifacts[a].name);
-    return artifacts.length > shown.length ? [...shown, `… ${number(artifacts.length - shown.length)} more`] : shown;
-  };
-  const header = [[...names(step.outputs), ...step.tags ?? []].join(", "), "<-", names(step.inputs).join(", ")].join(" ").trim();
   const options = [step.kind, step.options].filter(Boolean).join(" ");
-  return card("Recipe", step.place,
-    el("pre", { class: "wrapped" }, soft(header), " ", el("b", {}, `[${options}]`), step.body && `\n${step.body.trimEnd().replace(/^/gm, "  ")}`));
+  return card("Recipe", step.place, el("pre", { class: "wrapped" },
+    el("div", { style: { "--hang": "4ch" } }, soft(step.header), " ", el("b", {}, `[${options}]`)),
+    step.body?.trimEnd().split("\n").map(line => codeLine(`  ${line}`))));
 }
 
 const logCard = step => step?.log && card("End of the log", "", el("pre", { class: "wrapped log" }, step.log));
@@ -34,12 +35,12 @@ const logCard = step => step?.log && card("End of the log", "", el("pre", { clas
 function diffCard(step) {
   const lines = step?.diff?.trimEnd().split("\n").slice(2).filter(line => /^[ +-]/.test(line));
   return lines?.length > 0 && card("What changed in the recipe", "since the step last ran",
-    el("pre", { class: "wrapped diff" }, lines.map(line => el("div", { class: { "+": "added", "-": "removed" }[line[0]] }, line))));
+    el("pre", { class: "wrapped diff" }, lines.map(line => codeLine(line, { "+": "added", "-": "removed" }[line[0]]))));
 }
 
 function reasonOf({ state, step }) {
-  if (state === "missing") return "it does not exist, and no step makes it";
-  return step?.reason;
+  if (state === "missing") return "It does not exist, and no step makes it.";
+  return step?.reason?.replace(/^./, first => first.toUpperCase());
 }
 
 function entryPage(entry) {
@@ -51,10 +52,10 @@ function entryPage(entry) {
     [!artifact ? "Ran" : step ? "Made" : "Changed"]: moment(step?.ran ?? artifact?.changed),
     Took: step?.seconds && duration(step.seconds),
   };
-  const reason = state !== "fresh" && reasonOf(entry);
+  const reason = reasonOf(entry);
   return [
     lead(entry.name, state, step?.description, facts),
-    reason && el("p", { class: `reason ${state}` }, el("b", {}, `${state[0].toUpperCase()}${state.slice(1)}: `), reason),
+    reason && el("p", { class: `reason ${state}` }, reason),
     split([failed && logCard(step), diffCard(step), artifact && previewCards(artifact)], [
       artifact?.change && changeCard(artifact.change),
       step && recipeCard(step),

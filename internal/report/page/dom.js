@@ -37,11 +37,15 @@ function pagedList(items, draw, first) {
 
 const numbers = new Intl.NumberFormat("en");
 const shortNumbers = new Intl.NumberFormat("en", { notation: "compact" });
-const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const number = value => numbers.format(value);
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-const moment = time => time && moments.format(new Date(time));
 const percent = share => `${100 * share}%`;
+
+function moment(time) {
+  if (!time) return undefined;
+  const date = new Date(time), year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return date.toLocaleString(undefined, { year, month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+}
 
 function duration(seconds) {
   if (seconds < 0.0095) return `${+(seconds * 1000).toFixed(1)} ms`;

@@ -30,7 +30,8 @@ class GraphView {
     this.scale = Math.min(1, Math.max(GraphView.readable, this.viewport.offsetWidth / (graph.width + 2)));
     const tallest = Math.max(260, innerHeight * 0.44);
     if (graph.height * GraphView.readable < tallest) this.scale = Math.min(this.scale, tallest / graph.height);
-    this.viewport.style.height = `${Math.max(130, Math.min(graph.height * this.scale, tallest) + 16)}px`;
+    const roomForButtons = graph.width * this.scale > this.viewport.offsetWidth ? 64 : 16;
+    this.viewport.style.height = `${Math.max(130, Math.min(graph.height * this.scale + roomForButtons, tallest + 16))}px`;
     this.zoom(this.scale);
     this.viewport.scrollTo(0, 0);
     if (this.inSight(graph.nodes, 0).length === 0 && graph.nodes.length > 0) this.reveal(0);
@@ -161,15 +162,24 @@ function syncLayer(layer, drawn, wanted, draw, classOf) {
   }
 }
 
+const ruler = document.createElement("canvas").getContext("2d");
+
+// The boxes were sized for Arial, and the font that stands in for it may be wider.
+function squeezed(text, font, room) {
+  ruler.font = `${font} "Liberation Sans", Arial, Helvetica, sans-serif`;
+  return ruler.measureText(text).width > room ? { textLength: room, lengthAdjust: "spacingAndGlyphs" } : {};
+}
+
 function drawNode(n) {
-  const node = graph.nodes[n], [x, y, width, height] = node.box;
+  const node = graph.nodes[n], [x, y, width, height] = node.box, isSource = node.state === "source";
+  const labelFont = isSource ? "13px" : "bold 13px";
   return svg("a", { href: entryOfNode[n].address },
     svg("title", {}, node.name),
     node.folded && svg("rect", { x: x + 4, y: y + 4, width, height, rx: 8 }),
     svg("rect", { class: "face", x, y, width, height, rx: 8 }),
-    node.label.map((line, i) => svg("text", { x: x + 12, y: y + 20 + 17 * i }, line)),
-    svg("text", { class: "caption", x: x + 12, y: y + 19 + 17 * node.label.length }, node.caption),
-    node.state !== "source" && svg("circle", { cx: x + width - 12, cy: y + 15.5, r: 3.5 }));
+    node.label.map((line, i) => svg("text", { x: x + 12, y: y + 20 + 17 * i, ...squeezed(line, labelFont, width - (isSource ? 22 : 32)) }, line)),
+    svg("text", { class: "caption", x: x + 12, y: y + 19 + 17 * node.label.length, ...squeezed(node.caption, "11px", width - 22) }, node.caption),
+    !isSource && svg("circle", { cx: x + width - 12, cy: y + 15.5, r: 3.5 }));
 }
 
 function drawEdge(e) {

@@ -20,7 +20,7 @@ function showIndex() {
   index.replaceChildren();
   fill(index, {}, found
     ? [section(`${number(found.length)} found`, found) || el("p", { class: "soft" }, "Nothing matches.")]
-    : [el("a", { class: "entry", href: "#" }, "Overview"), section("Outputs", madeEntries), section("Sources", sourceEntries)]);
+    : [el("a", { class: "entry", href: "#" }, "Overview"), section("Outputs", folded(madeEntries)), section("Sources", folded(sourceEntries))]);
   for (const button of byId("states").children) button.setAttribute("aria-pressed", button.value === onlyState);
   view.mark(found?.map(entry => entry.node));
   openIndex(Boolean(found));

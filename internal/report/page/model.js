@@ -55,6 +55,9 @@ function search(query, state) {
   return ranks.flat();
 }
 
+// folded puts a large group in the place of its members.
+const folded = entries => [...new Set(entries.map(entry => entryOfNode[entry.node].members?.length > 6 ? entryOfNode[entry.node] : entry))];
+
 function rowCount(preview) {
   if (preview?.rows !== undefined) return number(preview.rows);
   return preview?.profile && `over ${number(preview.profile.rows)}`;
@@ -62,7 +65,7 @@ function rowCount(preview) {
 
 function entryLink(entry) {
   const preview = entry.artifact?.preview;
-  const measure = preview?.rows !== undefined
+  const measure = entry.members ? `× ${number(entry.members.length)}` : preview?.rows !== undefined
     ? `${shortNumbers.format(preview.rows)} row${preview.rows === 1 ? "" : "s"}`
     : preview?.bytes !== undefined && size(preview.bytes);
   return el("a", { class: "entry", href: entry.address, title: entry.name },

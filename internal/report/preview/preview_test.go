@@ -80,7 +80,6 @@ func TestEachKindOfFile(t *testing.T) {
 		{"a.bin", "\x00\x01", "It is not text."},
 		{"A.CSV", "n;s\n1;Hunter-2\n3;\n", `"rows":2,"columns":2,`},
 		{"ragged.csv", "a,b\n1,2\n1,2\n1,2,3,4\n", "It could not be read as a table: ragged.csv:4"},
-		{"header.csv", "Hunter-2,b\n1,2\n", `"lines":["***,b","1,2"]`},
 		{"settings.json", "{\"a\": 1}\n", `"kind":"text"`},
 		{"records.json", "[{\"a\": 1}, {\"a\": 2}]\n", `"kind":"table"`},
 		{".env", "A=1\n", "Hidden files and keys are not shown."},

@@ -76,10 +76,6 @@ func layoutOf(path string) rowLayout {
 }
 
 func (l *looker) fileOfRows(ctx context.Context, s *subject) finding {
-	// Reading cleans the names of columns, after which a secret among them would no longer be recognised.
-	if layoutOf(s.Path) != packed && l.startsWithSecret(s.Path) {
-		return finding{Preview: l.text(s.Path)}
-	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	found, err := l.profileFile(ctx, s)

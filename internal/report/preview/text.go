@@ -53,12 +53,6 @@ func (l *looker) line(text string) string {
 	return table.OneLine(Plain(l.Secrets.Hide(withoutColours(text))), lineRunes)
 }
 
-func (l *looker) startsWithSecret(path string) bool {
-	start, _ := readStart(path, 4096) // The read that follows reports any error.
-	first, _, _ := strings.Cut(string(start), "\n")
-	return l.Secrets.Hide(first) != first
-}
-
 func (l *looker) folder(path string) *Preview {
 	const mostRead = 10_000
 	dir, err := os.Open(path)
