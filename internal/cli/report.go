@@ -47,7 +47,7 @@ func (a *app) report(ctx context.Context) error {
 	project := a.project.Load()
 	// Without the folder, previews are not kept for next time.
 	_ = journal.FolderOf(project.Workflow().Path).Create()
-	r, err := report.New(ctx, a.hidingColumnNames(project.Workspace()), w)
+	r, err := report.New(ctx, project.Workspace(), w, a.hideSecrets(project.Workspace()))
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
@@ -64,19 +64,21 @@ func (a *app) report(ctx context.Context) error {
 	return a.wrote(file, r.JSON)
 }
 
-// hidingColumnNames also hides a secret that stood in a header, and so became a column's name.
-func (a *app) hidingColumnNames(w *workspace.Workspace) *workspace.Workspace {
+// hideSecrets is the workspace's mask, widened to a secret that stood in a header and so became a column's name.
+func (a *app) hideSecrets(w *workspace.Workspace) func(string) string {
 	// A shorter name is likely to be a common word, which would then be hidden everywhere.
 	const shortest = 8
-	secrets := slices.Clone(a.project.Load().Workflow().Secrets)
-	for _, value := range secrets {
+	var names []string
+	for _, value := range a.project.Load().Workflow().Secrets {
 		if name := table.CleanName(value); len(name) >= shortest {
-			secrets = append(secrets, name)
+			names = append(names, name)
 		}
 	}
-	wider := *w
-	wider.Secrets = secret.New(secrets)
-	return &wider
+	if len(names) == 0 {
+		return w.Secrets.Hide
+	}
+	asNames := secret.New(names)
+	return func(text string) string { return asNames.Hide(w.Secrets.Hide(text)) }
 }
 
 // mayReplace is false for a file that holds something other than a report.
@@ -150,5 +152,5 @@ func (a *app) recordShapes(ctx context.Context, w *workspace.Workspace, made []s
 		}
 	}
 	// The run has done its work; at worst the next report has nothing to compare with.
-	_ = preview.RecordShapes(ctx, a.hidingColumnNames(w), tables)
+	_ = preview.RecordShapes(ctx, w, tables, a.hideSecrets(w))
 }

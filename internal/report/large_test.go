@@ -10,13 +10,14 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"example.com/flow/internal/report/outline"
+	"example.com/flow/internal/secret"
 	"example.com/flow/internal/workspace"
 )
 
 func writePage(t *testing.T, w *outline.Workflow) string {
 	w.Link()
 	dir := t.TempDir()
-	r, err := New(t.Context(), &workspace.Workspace{Dir: dir, StateDir: dir}, w)
+	r, err := New(t.Context(), &workspace.Workspace{Dir: dir, StateDir: dir}, w, secret.New(nil).Hide)
 	if err != nil {
 		t.Fatal(err)
 	}

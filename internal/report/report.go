@@ -84,11 +84,10 @@ type Span struct {
 	Failed  bool    `json:"failed,omitempty"`
 }
 
-// New previews the artifacts of a linked workflow, and masks all of it.
-func New(ctx context.Context, space *workspace.Workspace, unmasked *outline.Workflow) (*Report, error) {
-	hide := space.Secrets.Hide
+// New previews the artifacts of a linked workflow, and passes every text through hide.
+func New(ctx context.Context, space *workspace.Workspace, unmasked *outline.Workflow, hide func(string) string) (*Report, error) {
 	w := unmasked.Masked(hide)
-	results, err := preview.All(ctx, space, w.Artifacts)
+	results, err := preview.All(ctx, space, w.Artifacts, hide)
 	if err != nil {
 		return nil, err
 	}

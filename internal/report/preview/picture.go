@@ -43,8 +43,8 @@ func (l *looker) picture(s *subject) finding {
 		return finding{Preview: l.unreadable(err)}
 	}
 	if extensionOf(s.Path) == ".svg" {
-		data = []byte(l.Secrets.Hide(string(data)))
-		if spelledOut := html.UnescapeString(string(data)); l.Secrets.Hide(spelledOut) != spelledOut {
+		data = []byte(l.hide(string(data)))
+		if spelledOut := html.UnescapeString(string(data)); l.hide(spelledOut) != spelledOut {
 			return finding{Preview: noted("The picture holds a secret.")}
 		}
 	}

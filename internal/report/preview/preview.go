@@ -97,6 +97,7 @@ func (s *subject) holdsRows() bool {
 // looker previews the artifacts of one workflow.
 type looker struct {
 	*workspace.Workspace
+	hide   func(string) string
 	bounds bounds
 	// databaseFiles must not be opened as plain files: closing one would drop the locks of its connections.
 	databaseFiles map[string]bool
@@ -104,9 +105,9 @@ type looker struct {
 
 // All previews each artifact. What cannot be read gets a note, so the only error is that of ctx.
 // What it learns is kept under w.StateDir, if that exists and can be written.
-func All(ctx context.Context, w *workspace.Workspace, artifacts []outline.Artifact) ([]Result, error) {
+func All(ctx context.Context, w *workspace.Workspace, artifacts []outline.Artifact, hide func(string) string) ([]Result, error) {
 	subjects := make([]subject, len(artifacts))
-	l := &looker{Workspace: w, databaseFiles: map[string]bool{}}
+	l := &looker{Workspace: w, hide: hide, databaseFiles: map[string]bool{}}
 	for i, a := range artifacts {
 		subjects[i] = newSubject(w, a)
 		if a.Database != "" {
@@ -123,7 +124,7 @@ func All(ctx context.Context, w *workspace.Workspace, artifacts []outline.Artifa
 		results[i].Preview = found.Preview
 		if found.Shape != nil {
 			history.record(&subjects[i], *found.Shape)
-			results[i].Change = history.change(&subjects[i], w.Secrets.Hide)
+			results[i].Change = history.change(&subjects[i], hide)
 		}
 	}
 	dropPicturesPast(pagePictureBytes, results)
@@ -211,7 +212,7 @@ func (l *looker) cause(err error) string {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failed.Err
 	}
-	first, _, _ := strings.Cut(l.Secrets.Hide(err.Error()), "\n")
+	first, _, _ := strings.Cut(l.hide(err.Error()), "\n")
 	return table.OneLine(first, 300)
 }
 

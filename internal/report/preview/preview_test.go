@@ -60,7 +60,7 @@ func (p *project) artifacts(name string) []outline.Artifact {
 }
 
 func (p *project) look(name string) Result {
-	results, err := All(p.Context(), p.Workspace, p.artifacts(name))
+	results, err := All(p.Context(), p.Workspace, p.artifacts(name), p.Secrets.Hide)
 	p.check(err)
 	return results[0]
 }
@@ -106,7 +106,7 @@ func TestEachKindOfFile(t *testing.T) {
 func TestALargeFileIsSampledAndItsEndIsNotRead(t *testing.T) {
 	p := newProject(t)
 	p.write("big.csv", "n,s\n"+strings.Repeat("7,\"a long cell,\nof two lines\"\n", 20_000)+"late,x,too,many\n")
-	l, s := &looker{Workspace: p.Workspace, bounds: bounds{cells: 30_000, headRows: 1}}, newSubject(p.Workspace, p.artifacts("big.csv")[0])
+	l, s := &looker{Workspace: p.Workspace, hide: p.Secrets.Hide, bounds: bounds{cells: 30_000, headRows: 1}}, newSubject(p.Workspace, p.artifacts("big.csv")[0])
 	got := l.look(t.Context(), &s).Preview
 	if got.Profile == nil || !got.Profile.Sampled || got.Rows != nil || got.Profile.Rows != 11_999 || got.Profile.Columns[0].Type != "integer" {
 		t.Errorf("got %s", asJSON(got))
@@ -163,7 +163,7 @@ func TestAChangeIsAgainstTheVersionBefore(t *testing.T) {
 	p := newProject(t)
 	run := func(content string) {
 		p.write("a.csv", content)
-		p.check(RecordShapes(t.Context(), p.Workspace, p.artifacts("a.csv")))
+		p.check(RecordShapes(t.Context(), p.Workspace, p.artifacts("a.csv"), p.Secrets.Hide))
 	}
 	run("oldest\n1\n")
 	if got := p.look("a.csv").Change; got != nil {

@@ -152,7 +152,7 @@ func wholeRecords(text []byte, quoted bool) []byte {
 }
 
 func (l *looker) profile(ctx context.Context, rows table.Rows) (*table.Profile, error) {
-	return table.ProfileRows(ctx, rows, table.ProfileOptions{HeadRows: l.bounds.headRows, MaxCells: l.bounds.cells, Hide: l.Secrets.Hide})
+	return table.ProfileRows(ctx, rows, table.ProfileOptions{HeadRows: l.bounds.headRows, MaxCells: l.bounds.cells, Hide: l.hide})
 }
 
 func tableFinding(profile *table.Profile, rows *int64) finding {

@@ -158,7 +158,7 @@ const (
 
 // RecordShapes notes the rows and columns of the tables among a run's outputs,
 // so that a report after the next run can tell what changed.
-func RecordShapes(ctx context.Context, w *workspace.Workspace, outputs []outline.Artifact) error {
+func RecordShapes(ctx context.Context, w *workspace.Workspace, outputs []outline.Artifact, hide func(string) string) error {
 	var subjects []subject
 	budget := int64(runFileBytes)
 	// Stored tables come first: they cost little, whatever their size.
@@ -182,7 +182,7 @@ func RecordShapes(ctx context.Context, w *workspace.Workspace, outputs []outline
 	shapes := make([]*shape, len(subjects))
 	// What is not measured in time is left out.
 	_ = inParallel(ctx, len(subjects), func(i int) {
-		l := &looker{Workspace: w, bounds: bounds{cells: runFileBytes}}
+		l := &looker{Workspace: w, hide: hide, bounds: bounds{cells: runFileBytes}}
 		s := &subjects[i]
 		if s.Database != "" {
 			states, err := w.Databases.States(ctx, s.Database, []database.Ask{{Table: s.ref().Stored}})

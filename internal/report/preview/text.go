@@ -50,7 +50,7 @@ func (l *looker) text(path string) *Preview {
 }
 
 func (l *looker) line(text string) string {
-	return table.OneLine(Plain(l.Secrets.Hide(withoutColours(text))), lineRunes)
+	return table.OneLine(Plain(l.hide(withoutColours(text))), lineRunes)
 }
 
 func (l *looker) folder(path string) *Preview {
@@ -69,7 +69,7 @@ func (l *looker) folder(path string) *Preview {
 	slices.SortFunc(entries, func(a, b os.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	preview := &Preview{Kind: Folder, More: len(entries) > shownLines}
 	for _, entry := range entries[:min(len(entries), shownLines)] {
-		name := table.OneLine(l.Secrets.Hide(entry.Name()), lineRunes)
+		name := table.OneLine(l.hide(entry.Name()), lineRunes)
 		if entry.IsDir() {
 			name += "/"
 		}
