@@ -2,6 +2,11 @@ package format_test
 
 import (
 	"encoding/json"
+	"math/rand/v2"
+	"os"
+	"path"
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -29,6 +34,34 @@ func docLoadsOrExplains(t *testing.T, name, content, rows, body string) bool {
 		}
 	}
 	return true
+}
+
+// The fuzzer gets little done on files of this size, so these are damaged by a seeded hand.
+func TestDamagedBinaryFilesLoadOrAreRefusedCheaply(t *testing.T) {
+	rounds, err := strconv.Atoi(os.Getenv("FLOW_DAMAGE_ROUNDS"))
+	if err != nil {
+		rounds = 100
+	}
+	for _, name := range []string{"nested.parquet", "logical.parquet", "cells.xls", "uncalculated.xlsx"} {
+		whole, r := docFixture(t, name), rand.New(rand.NewPCG(1, 3))
+		for round := range rounds {
+			content := []byte(whole)
+			for range 1 + r.IntN(3) {
+				// Both ends hold the structure.
+				at := r.IntN(min(len(content), 2500))
+				if r.IntN(2) == 0 {
+					at = len(content) - 1 - at
+				}
+				copy(content[at:], [][]byte{{byte(r.IntN(256))}, {0}, {0xff, 0xff, 0xff, 0x7f}, {0xfe, 0xff, 0xff, 0xff, 0x07}}[r.IntN(4)])
+			}
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			docLoadsOrExplains(t, "a"+path.Ext(name), string(content), "", "")
+			if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 1<<30 {
+				t.Errorf("%s, round %d: %d MiB were allocated", name, round, (after.TotalAlloc-before.TotalAlloc)>>20)
+			}
+		}
+	}
 }
 
 func FuzzJSON(f *testing.F) {

@@ -4,24 +4,16 @@
 package columnar
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"example.com/flow/internal/format/nested"
 	"example.com/flow/internal/table"
-)
-
-// Limits on one page, which is unpacked in memory.
-const (
-	maxPageBytes  = 512 << 20
-	maxPageValues = 128 << 20
 )
 
 // File is a nested.Stream in which each row is a document.
@@ -48,6 +40,9 @@ func Open(content *io.SectionReader, wanted func(column string) bool) (f *File, 
 		return nil, &table.Error{Cause: "the file is encrypted", Fix: "write a copy that is not"}
 	} else if string(magic) != "PAR1" {
 		return nil, &table.Error{Cause: "this is not Parquet; it starts with " + table.Excerpt(string(magic[:n])), Fix: "name what it is with format:"}
+	}
+	if err := checkFooter(content); err != nil {
+		return nil, err
 	}
 	file, err := parquet.OpenFile(content, content.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
@@ -149,37 +144,10 @@ func (f *File) nextGroup() error {
 		return nil
 	}
 	for _, l := range f.leaves {
-		if err := f.checkPages(&chunks[l.index].MetaData); err != nil {
+		if err := checkPages(f.content, &chunks[l.index].MetaData); err != nil {
 			return err
 		}
 		l.pages = group.ColumnChunks()[l.index].Pages()
-	}
-	return nil
-}
-
-// checkPages holds a chunk's pages to the limits before the library allocates what their headers ask for.
-func (f *File) checkPages(chunk *format.ColumnMetaData) error {
-	at := chunk.DataPageOffset
-	if chunk.DictionaryPageOffset != 0 {
-		at = chunk.DictionaryPageOffset
-	}
-	buffered := bufio.NewReaderSize(nil, 512)
-	for end := min(at+chunk.TotalCompressedSize, f.content.Size()); at < end; {
-		rest := io.NewSectionReader(f.content, at, end-at)
-		buffered.Reset(rest)
-		var header format.PageHeader
-		if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(buffered)).Decode(&header); err != nil {
-			return damaged(err)
-		}
-		read, _ := rest.Seek(0, io.SeekCurrent)
-		if at += read - int64(buffered.Buffered()) + int64(header.CompressedPageSize); header.CompressedPageSize < 0 || at > f.content.Size() {
-			return damaged(fmt.Errorf("a page of %d bytes does not fit", header.CompressedPageSize))
-		}
-		values := max(header.DataPageHeader.V.NumValues, header.DataPageHeaderV2.V.NumValues, header.DictionaryPageHeader.V.NumValues)
-		if header.UncompressedPageSize > maxPageBytes || values > maxPageValues {
-			return &table.Error{Cause: fmt.Sprintf("a page unpacks to more than %d MiB, or %d million values", maxPageBytes>>20, maxPageValues>>20),
-				Fix: "write the file with smaller pages or row groups"}
-		}
 	}
 	return nil
 }

@@ -19,6 +19,7 @@ const (
 	asNumber meaning = iota
 	asFraction
 	asText
+	asTruth
 	asDigits // padded with zeros, as a postal code is
 	asDate
 	asTimestamp
@@ -76,6 +77,9 @@ func (p formatParser) parse(code string) style {
 	first, _, _ := strings.Cut(code, ";")
 	mask := strings.NewReplacer(`\`, "", `"`, "").Replace(first)
 	switch {
+	case code == "boolean" || code == `"true";"true";"false"`:
+		// LibreOffice's booleans are numbers in these formats.
+		return style{meaning: asTruth}
 	case p.elapsed.MatchString(first):
 		return style{meaning: asDuration}
 	case p.mask.MatchString(mask) && strings.Count(mask, "0") == strings.Count(codes, "0"):
@@ -141,6 +145,8 @@ func (s *styles) number(index int, n float64) table.Value {
 	switch {
 	case found.meaning >= asDate && s.inCalendar(n):
 		return s.moment(found.meaning, n)
+	case found.meaning == asTruth && (n == 0 || n == 1):
+		return table.BoolValue(n == 1)
 	case found.meaning == asDigits && whole && n >= 0:
 		return table.RawValue(padded(int64(n), found.mask))
 	case whole && found.meaning != asFraction:

@@ -22,6 +22,7 @@ func TestNumberFormats(t *testing.T) {
 			`_("$"* #,##0_);_("$"* \(#,##0\);_("$"* "-"_);_(@_)`, `"yes";"yes";"no"`, `0"0"`, ""},
 		asFraction:  {"0.00", "0.0%", `#,##0.00\ [$€-407]`, "0.0 ms"},
 		asText:      {"@"},
+		asTruth:     {"BOOLEAN", `"TRUE";"TRUE";"FALSE"`},
 		asDigits:    {"00000", `000\-00\-0000`, `00" "000`},
 		asDate:      {"yyyy-mm-dd", "DD/MM/YY", "mmm", "mm", "[$-F800]dddd\\,\\ mmmm\\ dd\\,\\ yyyy", `yyyy"年"m"月"d"日";@`, `dd"th of "mmmm`},
 		asTimestamp: {"m/d/yy h:mm", "yyyy-mm-dd hh:mm:ss.000", `yyyy-mm-dd\Thh:mm`},
