@@ -3,6 +3,7 @@ package database
 import (
 	"errors"
 	"io"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -278,5 +279,27 @@ func TestMySQLDropsTheScratchTablesOfDeadSessionsOnly(t *testing.T) {
 		_, err = tr.connect(Write).CreateTemp(tr.Context(), integerGrid("a").columns)
 		tr.must(err)
 		v.finds([]Kind{Table, Missing}, live, dead)
+	})
+}
+
+func TestAUserWhoMayOnlySelectCanReadByOtherNames(t *testing.T) {
+	onEngines(t, serverProducts, func(tr *trial) {
+		user := "reader_" + randomWord()
+		address, _ := url.Parse(tr.address)
+		admin := tr.connect(Write)
+		if tr.product == "postgres" {
+			// The right to temporary tables belongs to a database.
+			admin.exec("CREATE USER "+user+" PASSWORD 'secret'", "CREATE DATABASE "+user, "REVOKE TEMP ON DATABASE "+user+" FROM PUBLIC")
+			tr.Cleanup(func() { admin.exec("DROP DATABASE "+user+" (FORCE)", "DROP USER "+user) })
+			address.Path, address.RawQuery = user, ""
+			tr.at(address.String()).connect(Write).exec("CREATE TABLE t AS SELECT 1 AS a", "GRANT SELECT ON t TO "+user)
+		} else {
+			admin.exec("CREATE TABLE t AS SELECT 1 AS a", "CREATE USER "+user+" IDENTIFIED BY 'secret'", "GRANT SELECT ON * TO "+user)
+			tr.Cleanup(func() { admin.exec("DROP USER " + user) })
+		}
+		address.User = url.UserPassword(user, "secret")
+		v := tr.at(address.String()).connect(Read)
+		tr.must(v.Expose(tr.Context(), "other", Name{Table: "t"}, nil))
+		v.wants("SELECT * FROM other x, other y", "1, 1")
 	})
 }

@@ -216,6 +216,7 @@ func TestMySQLTellsBooleansFromSmallNumbers(t *testing.T) {
 		v.exec("CREATE TABLE t (a tinyint(1), b tinyint(1), c tinyint, d bit(1), e bit(12), f bigint unsigned, g float, h time, i year)",
 			"INSERT INTO t VALUES (1, 2, 1, 1, 300, 18446744073709551615, 0.1, '25:00:00', 2024)")
 		v.wants("SELECT * FROM t", "true, 2, 1, true, 300, 18446744073709551615, 0.1, 25:00:00, 2024")
+		v.wants("SELECT a, b FROM t UNION SELECT a, b FROM t", "true, 2")
 	})
 }
 

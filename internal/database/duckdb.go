@@ -41,9 +41,7 @@ func (e duckdbEngine) Connect(ctx context.Context, place Place, access Access) (
 			return nil, err
 		}
 		session := &duckdbConn{duckdbEngine: e, process: process, laterIndexes: map[Name][]duckdbIndex{}}
-		rows, err := session.ask(ctx, 1, "SELECT current_database()")
-		if err == nil {
-			session.catalog = rows[0][0]
+		if err = session.prepare(ctx); err == nil {
 			return session, nil
 		}
 		_ = session.Close()
@@ -65,6 +63,18 @@ type duckdbConn struct {
 	unfilled Name
 	// laterIndexes wait for Swap, since DuckDB cannot rename a table that has an index.
 	laterIndexes map[Name][]duckdbIndex
+}
+
+func (c *duckdbConn) prepare(ctx context.Context) error {
+	// Else a query could make DuckDB download code unasked.
+	if err := c.run(ctx, "SET autoinstall_known_extensions = false"); err != nil {
+		return err
+	}
+	rows, err := c.ask(ctx, 1, "SELECT current_database()")
+	if err == nil {
+		c.catalog = rows[0][0]
+	}
+	return err
 }
 
 type duckdbIndex struct {

@@ -35,7 +35,7 @@ type duckdbProcess struct {
 func startDuckDB(place Place, access Access) (_ *duckdbProcess, err error) {
 	program, err := exec.LookPath("duckdb")
 	if err != nil {
-		return nil, fmt.Errorf("%s needs the program duckdb, version 1.1 or later, on the PATH", place.Public)
+		return nil, fmt.Errorf("%s needs the program duckdb on the PATH", place.Public)
 	}
 	p := &duckdbProcess{marker: rand.Text(), place: place}
 	if p.dir, err = os.MkdirTemp("", "flow-duckdb-"); err != nil {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,6 +42,14 @@ func duckdbColumn(name, typeName string) resultColumn {
 }
 
 func (c *duckdbConn) Query(ctx context.Context, statement Statement) (table.Rows, error) {
+	// COPY takes only a query. Any other statement runs for its effect.
+	queries := strings.Fields("( SELECT WITH FROM VALUES TABLE DESCRIBE SHOW SUMMARIZE PIVOT UNPIVOT EXPLAIN")
+	if tokens := c.Traits().Syntax.tokens(statement.SQL); len(tokens) > 0 && !slices.ContainsFunc(queries, tokens[0].is) {
+		if err := c.Exec(ctx, statement); err != nil {
+			return nil, err
+		}
+		return newTextRows(nil, noResult{})
+	}
 	const describe = "SELECT column_name, column_type FROM (DESCRIBE "
 	described, err := c.ask(ctx, 2, describe+statement.SQL+"\n)")
 	if err != nil {
@@ -61,6 +70,11 @@ func (c *duckdbConn) Query(ctx context.Context, statement Statement) (table.Rows
 	result.blobs = blobs
 	return newTextRows(columns, result)
 }
+
+type noResult struct{}
+
+func (noResult) next() ([][]byte, error) { return nil, io.EOF }
+func (noResult) close() error            { return nil }
 
 // ask reads the whole of a small result.
 func (c *duckdbConn) ask(ctx context.Context, width int, sql string) ([][]string, error) {

@@ -114,7 +114,7 @@ type mysqlConn struct {
 
 	// scratch lists the tables that Close drops, if they are still there.
 	scratch []Name
-	exposed []alias
+	withClauses
 }
 
 // mysqlLog keeps the cause of a broken connection, which the driver logs and does not return.
@@ -166,12 +166,13 @@ func (c *mysqlConn) prepare(ctx context.Context) error {
 	if c.maxStatement, err = strconv.Atoi(facts[4]); err != nil {
 		return err
 	}
+	c.withClauses = withClauses{engine: c.mysqlEngine, mindsCase: !c.isMariaDB && !c.foldsNames}
 	// With utf8mb4_bin, 'a' would equal 'a '.
 	if c.collation = "utf8mb4_0900_bin"; c.isMariaDB {
 		c.collation = "utf8mb4_nopad_bin"
 	}
 	if err := c.run(ctx, "SET NAMES utf8mb4 COLLATE "+c.collation+", "+mysqlSettings); err != nil {
-		return fmt.Errorf("%s is version %s, and flow needs MySQL 8.0.17 or MariaDB 10.5: %w", c.place.Public, facts[2], err)
+		return fmt.Errorf("cannot set up a session with %s, version %s (flow needs MySQL 8 or MariaDB 10 at least): %w", c.place.Public, facts[2], err)
 	}
 	// At the default level, steps that write neighbouring rows of one table deadlock on the gaps.
 	mode := "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"
@@ -207,7 +208,7 @@ func (c *mysqlConn) Exec(ctx context.Context, statement Statement) error {
 		_, err := c.conn.ExecContext(ctx, c.withExposed(statement.SQL), nil)
 		return c.explain(ctx, err, statement.SQL)
 	}
-	if createsTemporary(statement.SQL) {
+	if createsTemporary(c.Traits().Syntax, statement.SQL) {
 		return c.runTemporary(ctx, do)
 	}
 	return do()

@@ -25,6 +25,7 @@ func mysqlConfig(address *url.URL) (*mysql.Config, error) {
 	config.Net, config.Addr = "tcp", net.JoinHostPort(cmp.Or(address.Hostname(), "localhost"), cmp.Or(address.Port(), "3306"))
 	config.Timeout, config.TLSConfig = connectTimeout, "preferred"
 	config.MaxAllowedPacket = 1 << 30 // the protocol's limit; Insert minds the server's
+	config.ColumnsWithAlias = true    // else the driver drops the name of a column's table
 	if config.DBName == "" {
 		return nil, errors.New("the address names no database; write mysql://user:password@host:port/database")
 	}

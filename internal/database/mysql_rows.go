@@ -24,11 +24,11 @@ type mysqlDriverRows interface {
 const mysqlQuotientScale = 30
 
 func mysqlColumn(rows mysqlDriverRows, i int) resultColumn {
-	column := resultColumn{Column: table.Column{Name: rows.Columns()[i], Type: table.Text}}
+	column := resultColumn{Column: table.Column{Name: mysqlField(rows, i, "name").String(), Type: table.Text}}
 	switch typeName := rows.ColumnTypeDatabaseTypeName(i); typeName {
 	case "TINYINT":
-		// BOOLEAN is another name for TINYINT(1), which holds 2 as well.
-		if column.Type = table.Integer; mysqlDisplayWidth(rows, i) == 1 {
+		// BOOLEAN is another name for TINYINT(1), which holds 2 as well. A UNION's column has no table, and has lost its width.
+		if column.Type = table.Integer; mysqlField(rows, i, "length").Uint() == 1 || mysqlField(rows, i, "tableName").String() == "" {
 			column.Type, column.wide = table.Boolean, true
 		}
 	case "SMALLINT", "MEDIUMINT", "INT", "BIGINT", "YEAR", "UNSIGNED TINYINT", "UNSIGNED SMALLINT", "UNSIGNED MEDIUMINT", "UNSIGNED INT":
@@ -36,7 +36,7 @@ func mysqlColumn(rows mysqlDriverRows, i int) resultColumn {
 	case "UNSIGNED BIGINT":
 		column.Type, column.wide = table.Integer, true
 	case "BIT":
-		if column.Type, column.wide = table.Integer, true; mysqlDisplayWidth(rows, i) == 1 {
+		if column.Type, column.wide = table.Integer, true; mysqlField(rows, i, "length").Uint() == 1 {
 			column.Type = table.Boolean
 		}
 	case "DECIMAL":
@@ -57,9 +57,9 @@ func mysqlColumn(rows mysqlDriverRows, i int) resultColumn {
 	return column
 }
 
-// mysqlDisplayWidth reads what the driver keeps to itself. Its own option for booleans would turn 2 into true.
-func mysqlDisplayWidth(rows mysqlDriverRows, i int) uint64 {
-	return reflect.ValueOf(rows).Elem().FieldByName("rs").FieldByName("columns").Index(i).FieldByName("length").Uint()
+// mysqlField reads what the driver keeps to itself. Its own option for booleans would turn 2 into true.
+func mysqlField(rows mysqlDriverRows, i int, name string) reflect.Value {
+	return reflect.ValueOf(rows).Elem().FieldByName("rs").FieldByName("columns").Index(i).FieldByName(name)
 }
 
 type mysqlResult struct {

@@ -179,3 +179,16 @@ func (c *mysqlConn) Swap(ctx context.Context, from, to Name) error {
 	}
 	return nil
 }
+
+// Expose only takes note, since MySQL has no temporary views.
+func (c *mysqlConn) Expose(_ context.Context, as string, real Name, columns []string) error {
+	c.expose(alias{as, Name{c.schemaOf(real), real.Table}, columns})
+	return nil
+}
+
+func (c *mysqlConn) framed(sql string, aliases []alias) string {
+	for i, a := range aliases {
+		aliases[i].real.Schema = c.schemaOf(a.real)
+	}
+	return c.frame(sql, aliases)
+}

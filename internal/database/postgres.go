@@ -71,7 +71,7 @@ func (e postgresEngine) Connect(ctx context.Context, place Place, access Access)
 		attempts := strings.Split(err.Error(), "\n")
 		return nil, failedConnection(ctx, place, strings.TrimSpace(attempts[len(attempts)-1]))
 	}
-	session := &postgresConn{postgresEngine: e, conn: conn, place: place, readOnly: access == Read}
+	session := &postgresConn{postgresEngine: e, conn: conn, place: place, readOnly: access == Read, withClauses: withClauses{engine: e}}
 	settings := postgresSettings
 	if session.readOnly {
 		settings += "; SET default_transaction_read_only = on"
@@ -92,6 +92,7 @@ type postgresConn struct {
 	temporaries int
 	// unfilled is the table that the last statement created.
 	unfilled Name
+	withClauses
 }
 
 func (c *postgresConn) inTransaction() bool { return c.conn.TxStatus() != 'I' }
@@ -127,8 +128,8 @@ func (c *postgresConn) runOn(ctx context.Context, name Name, script string) erro
 }
 
 func (c *postgresConn) Exec(ctx context.Context, statement Statement) error {
-	do := func() error { return c.start(ctx, statement.SQL).close() }
-	if createsTemporary(statement.SQL) {
+	do := func() error { return c.startFramed(ctx, statement.SQL).close() }
+	if createsTemporary(c.Traits().Syntax, statement.SQL) {
 		return c.runTemporary(ctx, do)
 	}
 	return do()

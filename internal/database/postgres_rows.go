@@ -71,8 +71,18 @@ func (c *postgresConn) start(ctx context.Context, sql string) *postgresResult {
 	}
 }
 
+// startFramed is start for a statement that may read exposed names. Once it has a frame, an error's position is not the user's.
+func (c *postgresConn) startFramed(ctx context.Context, sql string) *postgresResult {
+	framed := c.withExposed(sql)
+	result := c.start(ctx, framed)
+	if framed != sql {
+		result.explain = func(err error) error { return c.explain(ctx, err, "") }
+	}
+	return result
+}
+
 func (c *postgresConn) Query(ctx context.Context, statement Statement) (table.Rows, error) {
-	result := c.start(ctx, statement.SQL)
+	result := c.startFramed(ctx, statement.SQL)
 	var columns []resultColumn
 	for i, field := range result.reader.FieldDescriptions() {
 		columns = append(columns, postgresColumn(field))

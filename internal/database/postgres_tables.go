@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -104,7 +105,7 @@ func (c *postgresConn) CreateAs(ctx context.Context, name Name, query Statement)
 		return err
 	}
 	prefix := "CREATE TABLE " + QuoteName(c, name) + " AS "
-	if err := c.start(ctx, prefix+query.SQL).close(); err != nil {
+	if err := c.startFramed(ctx, prefix+query.SQL).close(); err != nil {
 		return shiftOffset(err, prefix)
 	}
 	return c.analyze(ctx, name)
@@ -128,6 +129,12 @@ func (c *postgresConn) Expose(ctx context.Context, as string, real Name, columns
 		return fmt.Errorf("%s has no table %s", c.place.Public, real)
 	}
 	view := Name{postgresTempSchema, as}
-	return c.runOn(ctx, view, "DROP VIEW IF EXISTS "+QuoteName(c, view)+
+	err = c.runOn(ctx, view, "DROP VIEW IF EXISTS "+QuoteName(c, view)+
 		"; CREATE VIEW "+QuoteName(c, view)+" AS "+selectColumns(c, QuoteName(c, found[0].name), columns))
+	// A read replica has no temporary views, nor has a role without that right.
+	if _, refused := errors.AsType[*SQLError](err); refused && !c.inTransaction() {
+		c.expose(alias{as, found[0].name, columns})
+		return nil
+	}
+	return err
 }

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"example.com/flow/internal/table"
@@ -134,12 +132,11 @@ func selectColumns(d Dialect, from string, columns []string) string {
 	return "SELECT " + joinEach(columns, d.Quote) + " FROM " + from
 }
 
-var temporaryCreation = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?is)^(\s|--[^\n]*\n|/\*.*?\*/)*create\s+(or\s+replace\s+)?temp(orary)?\s`)
-})
-
 // createsTemporary picks the statements that a Read session may run, though a server's read-only mode refuses them.
-func createsTemporary(sql string) bool { return temporaryCreation().MatchString(sql) }
+func createsTemporary(syntax Syntax, sql string) bool {
+	words := slices.DeleteFunc(syntax.tokens(sql), func(t token) bool { return t.is("OR") || t.is("REPLACE") })
+	return len(words) > 1 && words[0].is("CREATE") && (words[1].is("TEMP") || words[1].is("TEMPORARY"))
+}
 
 // shiftOffset makes an error's offset count from the statement that was wrapped in a prefix.
 func shiftOffset(err error, prefix string) error {

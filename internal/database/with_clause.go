@@ -1,30 +1,36 @@
 package database
 
 import (
-	"context"
 	"slices"
 	"strings"
 )
 
-// Expose only takes note: MySQL has no temporary views, so each query gets the names in a WITH clause.
-func (c *mysqlConn) Expose(_ context.Context, as string, real Name, columns []string) error {
-	c.exposed = append(slices.DeleteFunc(c.exposed, func(a alias) bool { return a.as == as }), alias{as, real, columns})
-	return nil
+// withClauses stands in for temporary views where a session can have none: each query gets the names in a WITH clause.
+type withClauses struct {
+	engine Engine
+	// mindsCase says that each letter case of a name is a name of its own, as in MySQL on Linux.
+	mindsCase bool
+	// exposed have a schema in their real names, so that no entry reads itself.
+	exposed []alias
 }
 
-func (c *mysqlConn) withExposed(sql string) string { return c.framed(sql, c.exposed) }
+func (w *withClauses) expose(a alias) {
+	w.exposed = append(slices.DeleteFunc(w.exposed, func(old alias) bool { return old.as == a.as }), a)
+}
 
-// framed gives the aliases to each outermost query of a statement, and adds no line. Each
+func (w *withClauses) withExposed(sql string) string { return w.frame(sql, w.exposed) }
+
+// frame gives the aliases to each outermost query of a statement, and adds no line. Each
 // inner WITH gets them again, since in MariaDB its entries do not see an outer one.
-func (c *mysqlConn) framed(sql string, aliases []alias) string {
+func (w *withClauses) frame(sql string, aliases []alias) string {
 	if len(aliases) == 0 {
 		return sql
 	}
-	tokens := c.Traits().Syntax.tokens(sql)
+	tokens := w.engine.Traits().Syntax.tokens(sql)
 	var result strings.Builder
 	copied := 0
 	insert := func(at int, before string, visible []alias, after string) {
-		if entries := c.withEntries(tokens, visible); entries != "" {
+		if entries := w.entries(tokens, visible); entries != "" {
 			result.WriteString(sql[copied:at] + before + entries + after)
 			copied = at
 		}
@@ -56,8 +62,8 @@ func (c *mysqlConn) framed(sql string, aliases []alias) string {
 	return result.String() + sql[copied:]
 }
 
-// withEntries defines the aliases that the tokens mention. To MySQL on Linux each letter case is a name of its own.
-func (c *mysqlConn) withEntries(tokens []token, aliases []alias) string {
+// entries defines the aliases that the tokens mention.
+func (w *withClauses) entries(tokens []token, aliases []alias) string {
 	var spellings, entries []string
 	for _, t := range tokens {
 		i := slices.IndexFunc(aliases, func(a alias) bool { return a.as == t.name() })
@@ -65,12 +71,12 @@ func (c *mysqlConn) withEntries(tokens []token, aliases []alias) string {
 			continue
 		}
 		spelling := strings.Trim(t.text, "`\"")
-		if c.isMariaDB || c.foldsNames || !strings.EqualFold(spelling, aliases[i].as) {
+		if !w.mindsCase || !strings.EqualFold(spelling, aliases[i].as) {
 			spelling = aliases[i].as
 		}
 		if !slices.Contains(spellings, spelling) {
 			spellings = append(spellings, spelling)
-			entries = append(entries, c.Quote(spelling)+" AS ("+selectColumns(c, c.fullName(aliases[i].real), aliases[i].columns)+")")
+			entries = append(entries, w.engine.Quote(spelling)+" AS ("+selectColumns(w.engine, QuoteName(w.engine, aliases[i].real), aliases[i].columns)+")")
 		}
 	}
 	return strings.Join(entries, ", ")
