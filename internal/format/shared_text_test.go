@@ -68,3 +68,53 @@ func decodeFile(t *testing.T, path string, into any) {
 		t.Fatal(err)
 	}
 }
+
+func sharedFile(t *testing.T, name string) Source {
+	return File(name, testenv.Shared(t, filepath.Join("data", name)))
+}
+
+func TestSharedCellsAreThoseOfCSVSpectrum(t *testing.T) {
+	files, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "data/csv-spectrum/csvs"), "*.csv"))
+	if len(files) == 0 {
+		t.Fatal("no files")
+	}
+	for _, file := range files {
+		var want []map[string]string
+		decodeFile(t, filepath.Join(filepath.Dir(file), "../json", Stem(file)+".json"), &want)
+		got := loadSources(ReadOptions{}, File(file, file))
+		if len(got.rows) != len(want) {
+			t.Fatalf("%s: got %s", file, got)
+		}
+		for i, row := range got.rows {
+			for j, v := range row {
+				// The stored CRLF files have lost their CRs.
+				if cell := strings.ReplaceAll(want[i][got.columns[j].Name], "\r", ""); strings.ReplaceAll(v.String(), "\r", "") != cell {
+					t.Errorf("%s, row %d: got %q, want %q", file, i+1, v, cell)
+				}
+			}
+		}
+	}
+}
+
+func TestSharedDialectsGiveTheCleanTable(t *testing.T) {
+	for _, name := range []string{
+		"source", "file_double_trailing_newline", "file_escape_char_0x5C", "file_field_delimiter_0x2C_0x20", "file_field_delimiter_0x3B",
+		"file_field_delimiter_0x9", "file_no_trailing_newline", "file_one_data_row", "file_preamble", "file_record_delimiter_0xD",
+	} {
+		want := loadSources(ReadOptions{}, sharedFile(t, "pollock/clean/"+name+".csv"))
+		if got := loadSources(ReadOptions{}, sharedFile(t, "pollock/csv/"+name+".csv")); want.err != nil || got.String() != want.String() {
+			t.Errorf("%s:\n got %.300s\nwant %.300s", name, got, want)
+		}
+	}
+}
+
+func TestSharedFixedWidthIsTheSameAsItsCSV(t *testing.T) {
+	want := loadSources(ReadOptions{}, sharedFile(t, "metl/test_csv_source_del_comma.csv"))
+	body, offsets := "", []int{0, 12, 47, 58, 64, 77, 90, 103, 116, 129, 142}
+	for i, column := range want.columns {
+		body += fmt.Sprintf("%s = %d-%d\n", column.Name, offsets[i]+1, offsets[i+1])
+	}
+	if got := loadSources(stepOptions(t, "", body), sharedFile(t, "metl/test_fwt_source.txt")); len(got.rows) != 213 || got.String() != want.String() {
+		t.Errorf("\n got %.400s\nwant %.400s", got, want)
+	}
+}

@@ -56,6 +56,7 @@ func TestNumbers(t *testing.T) {
 	runLoadCases(t, []loadCase{
 		{name: "two ways between semicolons", content: "a;b\n1,234;x\n", want: `a:text b:text | "1,234" "x"`, warns: "decimal:comma or decimal:point"},
 		{name: "a point between semicolons", content: "a;b\n1.234;x\n", want: `a:real b:text | 1.234 "x"`, warns: "decimal:comma"},
+		{name: "lists tell nothing between commas", content: "a,b\n\"1,2\",1.234\n", want: "a:real b:real | 1.2 1.234", says: "decimal commas", warns: "b: took numbers like 1.234 to have a fraction"},
 		{name: "another column tells", content: "a;b;c\n1,234;0,5;2.000\n", want: "a:real b:real c:integer | 1.234 0.5 2000", warns: "c: took numbers like 1.234 to have thousands"},
 	})
 }
@@ -88,6 +89,7 @@ func TestDates(t *testing.T) {
 		{content: "27/04/2021|04/27/2021", want: `text | "27/04/2021" | "04/27/2021"`, warns: "in.csv:3"},
 		{content: "27/04/21|1/2/69", want: "date | 2021-04-27 | 1969-02-01", says: "1969 to 2068"},
 		{content: "21-03-05", want: `text | "21-03-05"`, warns: "dates:"},
+		{content: "21-03-05", body: "v date", fails: "date:dmy"},
 		{content: "21.03.05", options: "dates:dmy", want: "date | 2005-03-21"},
 		{content: "5 Mar 2021|06-MAR-21|March 7th, 2021|Mon, 8 Mar 2021|09MAR2021|Sept. 1 2021|2021-Mar-10",
 			want: "date | 2021-03-05 | 2021-03-06 | 2021-03-07 | 2021-03-08 | 2021-03-09 | 2021-09-01 | 2021-03-10"},

@@ -160,7 +160,7 @@ func (t *Typer) explainNumbers(c *column) (convention string) {
 	}
 	grouped := c.seen&c.plan.ofMark(pointGroups) != 0
 	switch {
-	case c.twoWayNumbers() && (c.plan.reading == asComma && grouped || t.marks.proven != c.plan.reading && (grouped || t.marks.semicolons)):
+	case c.twoWayNumbers() && (c.plan.reading == asComma && grouped || t.marks.proven != c.plan.reading && (grouped || t.marks.semicolons || t.marks.proven != 0)):
 		meaning, other := "a fraction", "comma"
 		if grouped {
 			meaning = "thousands"

@@ -38,7 +38,7 @@ func (c *column) twoWayNumbers() bool {
 // twoWayDates reports whether the cells leave the order of day, month and year open.
 func (c *column) twoWayDates() bool {
 	return c.fits&asDate == asDate && c.seen&twoWayDate != 0 ||
-		c.fits&asDate != 0 && c.seen&doubtfulDate != 0 && c.given == Null && c.allowed&asDate == asDate
+		c.fits&asDate != 0 && c.seen&doubtfulDate != 0 && c.allowed&asDate == asDate
 }
 
 // decide gives the plan that suits the cells so far.
@@ -84,9 +84,13 @@ func usualReading(t Type) readings {
 func (c *column) decideNumbers(all marks) (plan, bool) {
 	p := plan{Type: Integer, reading: asPoint}
 	switch {
-	case c.fits&asPoint == 0, c.twoWayNumbers() && all.proven == asComma:
+	case c.fits&asPoint == 0:
 		p.reading = asComma
-	case c.twoWayNumbers() && c.seen&hasComma != 0 && all.proven != asPoint && (!all.commas || all.semicolons):
+	case !c.twoWayNumbers() || all.commas && !all.semicolons:
+		// Between commas the mark is a point, whatever a column of lists such as "1,2" suggests.
+	case all.proven == asComma:
+		p.reading = asComma
+	case c.seen&hasComma != 0 && all.proven != asPoint:
 		return p, false
 	}
 	if c.given != Null {

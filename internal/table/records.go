@@ -187,7 +187,7 @@ func (r *Records) bind() error {
 		}
 	}
 	r.bound = len(r.fields)
-	r.row = append(make([]Value, 0), make([]Value, len(t.columns))...)
+	r.row = append(r.row, make([]Value, len(t.columns)-len(r.row))...)
 	r.direct = len(t.checked) == 0 && len(t.rules.Nulls) == 0 && len(r.feeds) == len(r.fields) &&
 		!slices.ContainsFunc(r.feeds, func(f feed) bool { return f.field != f.column }) && len(t.body) == 0
 	if r.last && len(r.fields) > 0 && !r.fields[0].keyed {
