@@ -155,6 +155,8 @@ func (s *selection) refuseCycle(cycle []StepID) error {
 		return nil
 	}
 	const longest = 20
+	first := slices.Index(cycle, slices.Min(cycle))
+	cycle = slices.Concat(cycle[first:], cycle[:first])
 	var names, lines []string
 	for _, id := range cycle[:min(len(cycle), longest)] {
 		names, lines = append(names, s.label(id)), append(lines, s.Steps[id].Source.Pos.String())

@@ -2,8 +2,10 @@ package executor
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
+	"example.com/flow/internal/store"
 	"example.com/flow/steps"
 )
 
@@ -59,6 +61,14 @@ func (p *Project) emit(event Event) {
 
 func (p *Project) tell(kind EventKind, step *Step, format string, args ...any) {
 	p.emit(Event{Kind: kind, Step: step, Text: p.hide(fmt.Sprintf(format, args...))})
+}
+
+// hidePath also drops a web address's query, where a key may go by any name.
+func (p *Project) hidePath(path string) string {
+	if strings.HasPrefix(path, "http") && store.IsWeb(path) {
+		path = store.Shown(path)
+	}
+	return p.hide(path)
 }
 
 func (p *Project) hide(text string) string { return p.workspace.Secrets.Hide(text) }

@@ -219,7 +219,7 @@ func (plan *Plan) Notes() []string {
 	told := map[string]bool{}
 	for step := range plan.where(func(e *entry) bool { return e.remark != fresh }) {
 		e := step.entry()
-		remark := e.remark.sentence(e.subject)
+		remark := e.remark.sentence(p.hidePath(e.subject))
 		if e.remark != futureInput {
 			remark = fmt.Sprintf("%s: %s: %s; +%[2]s runs it, and --accept keeps its output", step.Source().Pos, step.Name(), remark)
 		}

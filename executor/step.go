@@ -115,7 +115,7 @@ func (s *Step) Failed() bool { return s.entry().failed }
 // Reason is a short label, such as "timestamped" or "up-to-date", and a sentence that names the cause. The sentence may be empty.
 func (s *Step) Reason() (label, detail string) {
 	e := s.entry()
-	return e.reason.label(), s.plan.project.hide(e.reason.sentence(e.subject))
+	return e.reason.label(), e.reason.sentence(s.plan.project.hidePath(e.subject))
 }
 
 // Duration is how long the step's last success took, or 0.

@@ -41,9 +41,9 @@ func (s *Step) Why(ctx context.Context) Why {
 	if why.After != nil && (!v.reason.stale() || v.reason.lacksInput()) {
 		v = s.entry().verdict
 	}
-	why.Label, why.Detail = v.reason.label(), p.hide(v.reason.sentence(v.subject))
+	why.Label, why.Detail = v.reason.label(), v.reason.sentence(p.hidePath(v.subject))
 	if v.remark != fresh {
-		why.Hints = append(why.Hints, p.hide(v.remark.sentence(v.subject)))
+		why.Hints = append(why.Hints, v.remark.sentence(p.hidePath(v.subject)))
 	}
 	why.Diff, why.Hints = g.recipeDiff(), append(why.Hints, g.unlistedScripts()...)
 	return why
@@ -62,7 +62,7 @@ func (g *gatherer) recipeDiff() string {
 func (g *gatherer) cause(v verdict) string {
 	const most = 6
 	if v.reason != recipeChanged && v.reason != inputListChanged {
-		return g.plan.project.hide(v.reason.sentence(v.subject))
+		return v.reason.sentence(g.plan.project.hidePath(v.subject))
 	}
 	lines := strings.Split(g.recipeDiff(), "\n")
 	lines = slices.DeleteFunc(lines[min(2, len(lines)):], func(line string) bool { return line == "" || line[0] != '+' && line[0] != '-' })

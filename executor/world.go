@@ -71,7 +71,7 @@ func (w world) Made(path string) bool {
 
 // key is a path as the journal has it. One that holds a secret is hidden, and told apart by a hash.
 func (p *Project) key(path string) string {
-	hidden := p.hide(path)
+	hidden := p.hidePath(path)
 	if hidden == path {
 		return path
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"example.com/flow/executor"
+	"example.com/flow/internal/store"
 	"example.com/flow/steps"
 )
 
@@ -58,6 +59,8 @@ func (a *app) locations(artifacts []steps.Artifact) []string {
 	for i, artifact := range artifacts {
 		if all[i] = artifact.Path; artifact.IsTable() {
 			all[i] = artifact.Database + ":" + artifact.Stored
+		} else if store.IsWeb(artifact.Path) {
+			all[i] = store.Shown(artifact.Path)
 		}
 		all[i] = a.console.Secrets.Hide(all[i])
 	}

@@ -58,7 +58,8 @@ func (m *Mask) HideValues(text string) string {
 
 // Hide returns text with every secret replaced by "***".
 func (m *Mask) Hide(text string) string {
-	if text = m.HideValues(text); strings.Contains(text, "://") {
+	hadURL := strings.Contains(text, "://")
+	if text = m.HideValues(text); hadURL {
 		text = credentialsInURL().ReplaceAllString(text, "${1}${3}"+hidden+"${2}")
 	}
 	return text

@@ -1,0 +1,159 @@
+package journal
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"testing"
+	"time"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newFolder(t *testing.T) Folder {
+	f := FolderOf(filepath.Join(t.TempDir(), "Gofile"))
+	must(t, f.Create())
+	return f
+}
+
+func open(t *testing.T, f Folder) *Journal {
+	t.Helper()
+	j, err := Load(f)
+	must(t, err)
+	must(t, j.OpenForWriting())
+	t.Cleanup(func() { must(t, j.Close()) })
+	return j
+}
+
+func sample(key string, n int64) *Record {
+	return &Record{
+		Recipe: uint64(n % 3), Ended: time.UnixMilli(1700000000000 + n), Duration: time.Duration(n) * time.Millisecond, Accepted: n%2 == 1,
+		Outputs: []Stamp{{Key: key, Time: n, Size: 3}}, Parts: []Stamp{{Key: key + "/part"}},
+		Inputs: []Stamp{{Key: "in", Time: -5, Size: 1 << 40, Version: 1 << 63, Sum: 7}, {Key: "absent", Size: -1}},
+	}
+}
+
+func put(t *testing.T, j *Journal, r *Record) {
+	must(t, j.Put(r, func() string { return fmt.Sprint("recipe ", r.Recipe) }))
+}
+
+// Journals in users' folders have these bytes, so they must always be read.
+const formatOne = "666c6f77206a6f75726e616c20310a110000006c83ee3054010000000000000072656369706520316600000020c80f7c5201036f757401" +
+	"0000000000000004000001086f75742f706172740000000000000000010000010000000000000081d095ffbc31e807010202696efbffff" +
+	"ffffffffff818080808020808080808080808080010706616273656e74000000000000000000000068000000a139ba5e520104676f6e65" +
+	"04000000000000000400000109676f6e652f706172740000000000000000010000010000000000000084d095ffbc31a01f000202696efb" +
+	"ffffffffffffff818080808020808080808080808080010706616273656e740000000000000000000000050000000ae652f046676f6e65"
+
+func TestFormatOneOpens(t *testing.T) {
+	f := newFolder(t)
+	stored, err := hex.DecodeString(formatOne)
+	must(t, err)
+	must(t, os.WriteFile(f.join("journal"), stored, 0o666))
+	j, err := Load(f)
+	must(t, err)
+	var got Record
+	if !j.Lookup("out", &got) || !reflect.DeepEqual(&got, sample("out", 1)) || j.Recipe(1) != "recipe 1" || j.Damage != "" || j.Made("gone") {
+		t.Errorf("got %+v, recipe %q, damage %q", got, j.Recipe(1), j.Damage)
+	}
+}
+
+func TestCompactionKeepsTheLatest(t *testing.T) {
+	f := newFolder(t)
+	j := open(t, f)
+	for n := range int64(3000) {
+		put(t, j, sample(fmt.Sprint("out", n%10), n))
+	}
+	must(t, j.Forget("out0"))
+	before, _ := os.Stat(j.path())
+	open(t, f)
+	after, _ := os.Stat(j.path())
+	if after.Size() > before.Size()/100 {
+		t.Errorf("%d bytes became %d", before.Size(), after.Size())
+	}
+	j = open(t, f)
+	var got Record
+	if !j.Lookup("out9", &got) || !reflect.DeepEqual(&got, sample("out9", 2999)) || j.Recipe(got.Recipe) != "recipe 2" || j.Made("out0") || j.Lost() {
+		t.Errorf("got %+v", got)
+	}
+}
+
+// However the file is cut or changed, a record is either the right one or is known to be in doubt.
+func TestDamageIsNeverTrusted(t *testing.T) {
+	f := newFolder(t)
+	j := open(t, f)
+	for n := range int64(4) {
+		put(t, j, sample("out", n))
+	}
+	whole, err := os.ReadFile(j.path())
+	must(t, err)
+	random := rand.New(rand.NewPCG(1, 2))
+	for at := range whole {
+		flipped := append([]byte(nil), whole...)
+		flipped[at] ^= byte(1 + random.IntN(255))
+		must(t, os.WriteFile(j.path(), flipped, 0o666))
+		damaged, err := Load(f)
+		if _, newer := errors.AsType[*NewerError](err); newer {
+			continue
+		}
+		must(t, err)
+		var got Record
+		if found := damaged.Lookup("out", &got); damaged.Damage == "" || !damaged.Lost() || found && !got.Doubtful {
+			t.Fatalf("byte %d changed: damage %q, record %+v", at, damaged.Damage, got)
+		}
+	}
+
+	// The doubt outlives the mending, touches no later record, and ends when it is told to.
+	must(t, os.WriteFile(j.path(), whole[:len(whole)-1], 0o666))
+	put(t, open(t, f), sample("later", 9))
+	j = open(t, f)
+	var old, later Record
+	if !j.Lookup("out", &old) || !old.Doubtful || old.Duration != 2*time.Millisecond || !j.Lookup("later", &later) || later.Doubtful || j.Damage != "" {
+		t.Errorf("after mending: %+v and %+v", old, later)
+	}
+	must(t, j.Found())
+	if open(t, f).Lost() {
+		t.Error("still lost")
+	}
+}
+
+func TestMarkCutShortStillCounts(t *testing.T) {
+	f := newFolder(t)
+	must(t, f.Prepare())
+	must(t, os.WriteFile(f.absolute("out"), []byte("old"), 0o666))
+	mark := f.NewMark([]string{"out"})
+	mark.Kept = []Kept{{Path: "out", Way: Swapped}}
+	must(t, mark.Begin())
+	must(t, os.Truncate(f.join("began", mark.name), 0))
+
+	marks, err := f.Marks()
+	must(t, err)
+	if found := marks.Of("out"); found == nil || marks.Of("other") != nil {
+		t.Fatalf("marks: %+v", marks)
+	}
+	moved, err := f.SweepKept()
+	must(t, err)
+	if text, _ := os.ReadFile(f.absolute(moved[0])); string(text) != "old" {
+		t.Errorf("%s holds %q", moved, text)
+	}
+}
+
+func TestHistoryIsBounded(t *testing.T) {
+	f := newFolder(t)
+	must(t, f.Prepare())
+	for n := range RunsKept + 5 {
+		must(t, f.AddRun(Run{Start: time.Unix(int64(n), 0), Seconds: float64(n)}))
+	}
+	runs, err := f.Runs(1000)
+	if err != nil || len(runs) != RunsKept || runs[0].Seconds != 5 {
+		t.Errorf("%d runs from %+v (%v)", len(runs), runs[0], err)
+	}
+}
