@@ -2,11 +2,13 @@ package steps
 
 import (
 	"context"
+	"strings"
 
 	"example.com/flow/internal/database"
 	"example.com/flow/internal/pipeline"
 	"example.com/flow/internal/table"
 	"example.com/flow/internal/workspace"
+	"example.com/flow/parser"
 )
 
 // dataJob is a job in the pipeline's terms.
@@ -37,9 +39,21 @@ func dataRefs(artifacts []Artifact) []pipeline.Ref {
 func dataSpec(w *workspace.Workspace, kind pipeline.Kind, options []string) Spec {
 	return Spec{
 		Name: string(kind), Options: append(options, pipeline.TargetOptions()...), Atomic: true,
-		Check:     func(job *Job) error { return pipeline.Check(w, dataJob(kind, job)) },
+		Check:     func(job *Job) error { return atStep(job, pipeline.Check(w, dataJob(kind, job))) },
 		Variables: func(job *Job) []string { return pipeline.Variables(dataJob(kind, job)) },
 	}
+}
+
+// atStep puts a fault at the step's line, unless it names a line of the body.
+func atStep(job *Job, err error) error {
+	if err == nil {
+		return nil
+	}
+	if job.Body != "" && strings.HasPrefix(err.Error(), job.BodyPos.File()+":") {
+		return &parser.Error{Cause: err.Error()}
+	}
+	cause, fix, _ := strings.Cut(err.Error(), "\n  fix: ")
+	return &parser.Error{Pos: job.Pos, Cause: cause, Fix: fix}
 }
 
 // jobRows gives what [sql] would write: the rows of the job's body or .sql input
@@ -54,7 +68,7 @@ func queryOptions() []string { return pipeline.SourceOptions() }
 
 // checkQuery vets what jobRows reads, for a kind's Spec.Check.
 func checkQuery(w *workspace.Workspace, job *Job) error {
-	return pipeline.CheckRows(w, dataJob(pipeline.SQL, job))
+	return atStep(job, pipeline.CheckRows(w, dataJob(pipeline.SQL, job)))
 }
 
 // queryVariables names the :V of the job's .sql inputs. It is a Spec.Variables.

@@ -66,14 +66,14 @@ func (c comparison) tally(ctx context.Context) (changes Changes, err error) {
 }
 
 // query gives the rows with their change, in the order of the key.
-func (c comparison) query(withDeleted bool) (*Query, error) {
+func (c comparison) query() (*Query, error) {
 	if slices.ContainsFunc(c.columns, func(column string) bool { return strings.EqualFold(column, changeColumn) }) {
 		return nil, errors.New("the rows have a column called " + changeColumn + ", the name that a diff needs\n  fix: rename it in an earlier step")
 	}
 	change, from := c.present()
 	named := joinEach(c.columns, func(column string) string { return "n." + c.Quote(column) + " AS " + c.Quote(column) })
 	sql := "SELECT " + named + ", " + change + " AS " + c.Quote(changeColumn) + " FROM " + from
-	if withDeleted && c.old != "" {
+	if c.old != "" {
 		sql += " UNION ALL SELECT " + prefixed(c, "o", c.columns) + ", 'deleted' FROM " + c.old + " AS o LEFT JOIN " + c.new + " AS n ON " +
 			sameKey(c, "o", "n", c.key) + " WHERE n." + c.Quote(c.key[0]) + " IS NULL"
 	}
@@ -96,7 +96,7 @@ func (c comparison) diff(ctx context.Context, labels [2]string) (*Query, Changes
 		return nil, changes, err
 	}
 	changes.Deleted = before - changes.Updated - changes.Unchanged
-	q, err := c.query(true)
+	q, err := c.query()
 	return q, changes, err
 }
 

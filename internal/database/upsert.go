@@ -12,7 +12,7 @@ import (
 type UpsertOptions struct {
 	// Lacking, if set, is called once all rows are read. It names the table's columns that no input has; those keep their values.
 	Lacking func() []string
-	// Changes, if set, gets the rows with their column "change" after all checks, and before the table is touched.
+	// Changes, if set, gets the diff of the rows against the table after all checks, and before the table is touched.
 	Changes func(*Query) error
 }
 
@@ -53,7 +53,7 @@ func (s *Session) Upsert(ctx context.Context, target Target, base Base, rows tab
 				return outcome, err
 			}
 		}
-		changes, err := comparison.query(false)
+		changes, err := comparison.query()
 		if err == nil {
 			err = options.Changes(changes)
 		}

@@ -108,7 +108,9 @@ func TestUpsertIsAMapUpdate(t *testing.T) {
 			maps.Copy(first, second)
 			before, old := p.state("t"), maps.Clone(model)
 			p.run(Load, "db:t changes.csv <- a.csv b.csv", keyedColumns, "mode:upsert", "key:id")
-			want := csvOf("id,word,change", first.lines(change(model, first)))
+			both := maps.Clone(model)
+			maps.Copy(both, first)
+			want := csvOf("id,word,change", both.lines(change(model, first)))
 			if got := p.read("changes.csv"); got != want {
 				r.Fatalf("the changes are %q, want %q", got, want)
 			}

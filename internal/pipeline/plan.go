@@ -219,7 +219,7 @@ func (p *plan) checkSource() error {
 	case p.Kind == Diff && len(p.rules.Key) == 0:
 		return fault("name the columns that tell one row from another: [diff key:id]", "a diff needs a key")
 	case p.Kind == Diff && len(groups(p.data)) != 2:
-		return fault("write: changes.csv <- old.csv, new.csv [diff key:id]", "a diff takes two different inputs, the old and the new, and this step has %d", len(groups(p.data)))
+		return fault("name both, as in changes.csv <- old.csv, new.csv [diff key:id]", "a diff takes two different inputs, the old and the new, and this step has %d", len(groups(p.data)))
 	case len(p.data) == 0 && p.Kind == SQL:
 		return fault("write a query under the step, or give it a .sql file or a table to copy", "the step has no SQL and no input")
 	case len(p.data) == 0:

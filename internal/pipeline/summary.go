@@ -51,15 +51,14 @@ func (r *run) sayAppended(output string, outcome database.Outcome, taken, known 
 
 // explainBreach adds the file and line of each bad row. It reads the files again, so that a load that passes never pays for them.
 func (r *run) explainBreach(ctx context.Context, breach *database.BreachError, err error) error {
-	before := breach.Error()
+	// An error that wraps the breach has taken its text already.
+	prefix, _ := strings.CutSuffix(err.Error(), breach.Error())
 	if r.reread != nil {
 		if rows, err := r.reread(ctx); err == nil {
 			_ = table.Consume(rows, func(rows table.Rows) error { return locate(rows, breach) }) // the breach stands without its places
 			_ = rows.Close()
 		}
 	}
-	// An error that wraps the breach has taken its text already.
-	prefix, _ := strings.CutSuffix(err.Error(), before)
 	if len(r.Outputs) == 0 {
 		return fmt.Errorf("%s%w", prefix, breach)
 	}
