@@ -69,7 +69,7 @@ def many_steps(flow: str, folder: pathlib.Path, steps: int) -> None:
     write_workflow(folder, steps)
     measure(folder, [flow, "--auto"], rounds=1)
     status = measure(folder, [flow, "--status"])
-    first = measure(folder, [flow, "--report=report.html"], uncached=True)
+    first = measure(folder, [flow, "--report=report.html"], rounds=3 if steps <= 1000 else 1, uncached=True)
     megabytes = (folder / "report.html").stat().st_size / 1e6
     row(f"first report, {steps:,} steps ({megabytes:.1f} MB)", first, "flow --status", status)
     row(f"later report, {steps:,} steps", measure(folder, [flow, "--report=report.html"]), "first report", first)

@@ -9,8 +9,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/flow/internal/journal"
 	"example.com/flow/internal/report"
@@ -43,6 +45,10 @@ func (a *app) report(ctx context.Context) error {
 	w, err := a.outline(ctx, func(word string) bool { return reportFormat(word) != "" })
 	if err != nil {
 		return err
+	}
+	// Reading thousands of small tables leaves little but garbage, and at the usual pace collecting it takes much of the time.
+	if pace := debug.SetGCPercent(400); pace != 100 {
+		debug.SetGCPercent(pace)
 	}
 	project := a.project.Load()
 	// Without the folder, previews are not kept for next time.
@@ -144,7 +150,7 @@ func (a *app) wrote(file string, content func() map[string]any) (err error) {
 }
 
 // recordShapes is called at the end of each run, under the lock, with the outputs of the steps that succeeded.
-func (a *app) recordShapes(ctx context.Context, w *workspace.Workspace, made []steps.Artifact) {
+func (a *app) recordShapes(ctx context.Context, w *workspace.Workspace, made []steps.Artifact, took time.Duration) {
 	var tables []outline.Artifact
 	for _, output := range made {
 		if output.IsTable() || preview.MayHoldRows(output.Path) {
@@ -152,5 +158,5 @@ func (a *app) recordShapes(ctx context.Context, w *workspace.Workspace, made []s
 		}
 	}
 	// The run has done its work; at worst the next report has nothing to compare with.
-	_ = preview.RecordShapes(ctx, w, tables, a.hideSecrets(w))
+	_ = preview.RecordShapes(ctx, w, tables, took, a.hideSecrets(w))
 }

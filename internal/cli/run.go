@@ -29,7 +29,7 @@ func (a *app) run(ctx context.Context) error {
 			_, outputs := e.Step.Artifacts()
 			made = append(made, outputs...)
 		case executor.Ended:
-			a.recordShapes(ctx, project.Workspace(), made)
+			a.recordShapes(ctx, project.Workspace(), made, e.Duration)
 		}
 		show(e)
 	}

@@ -147,17 +147,17 @@ func (t *columnTally) common(show func(string) string) []ValueCount {
 	if t.tooMany {
 		return nil
 	}
-	var common []ValueCount
+	common := make([]ValueCount, 0, profileCommon+1)
 	for value, count := range t.counts {
-		common = append(common, ValueCount{value, *count})
+		next := ValueCount{value, *count}
+		at, _ := slices.BinarySearchFunc(common, next, func(a, b ValueCount) int {
+			return cmp.Or(cmp.Compare(b.Count, a.Count), strings.Compare(a.Value, b.Value))
+		})
+		common = slices.Insert(common, at, next)[:min(len(common)+1, profileCommon)]
 	}
-	slices.SortFunc(common, func(a, b ValueCount) int {
-		return cmp.Or(cmp.Compare(b.Count, a.Count), strings.Compare(a.Value, b.Value))
-	})
 	if len(common) == 0 || common[0].Count == 1 {
 		return nil
 	}
-	common = slices.Clone(common[:min(len(common), profileCommon)])
 	for i := range common {
 		common[i].Value = show(common[i].Value)
 	}

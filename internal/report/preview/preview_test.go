@@ -163,7 +163,7 @@ func TestAChangeIsAgainstTheVersionBefore(t *testing.T) {
 	p := newProject(t)
 	run := func(content string) {
 		p.write("a.csv", content)
-		p.check(RecordShapes(t.Context(), p.Workspace, p.artifacts("a.csv"), p.Secrets.Hide))
+		p.check(RecordShapes(t.Context(), p.Workspace, p.artifacts("a.csv"), 0, p.Secrets.Hide))
 	}
 	run("oldest\n1\n")
 	if got := p.look("a.csv").Change; got != nil {
@@ -183,6 +183,18 @@ func TestAChangeIsAgainstTheVersionBefore(t *testing.T) {
 	p.write("a.csv", "id,zip,blank,new\n8,04,5,x\n9,05,6,y\n")
 	if got := p.look("a.csv").Change; got.Differs || got.Since.Unix() != 3 {
 		t.Errorf("after an edit that kept the shape: %s", asJSON(got))
+	}
+}
+
+func TestAShortRunTakesOnlyTheColumnsOfALargeFile(t *testing.T) {
+	for took, want := range map[time.Duration]string{0: `"rows":1,"added"`, time.Minute: `"rows":1,"rows_before":20000,"added"`} {
+		p := newProject(t)
+		p.write("a.csv", "old\n"+strings.Repeat(strings.Repeat("x", 99)+"\n", 20_000))
+		p.check(RecordShapes(t.Context(), p.Workspace, p.artifacts("a.csv"), took, p.Secrets.Hide))
+		p.write("a.csv", "new\n1\n")
+		if got := asJSON(p.look("a.csv").Change); !strings.Contains(got, want+`:["new"],"removed":["old"]`) {
+			t.Errorf("after a run of %v: %s", took, got)
+		}
 	}
 }
 

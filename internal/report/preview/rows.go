@@ -10,24 +10,31 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"example.com/flow/internal/format"
 	"example.com/flow/internal/pipeline"
 	"example.com/flow/internal/table"
 )
 
-// shownColumns is the most that a preview has.
-const shownColumns = 200
+const (
+	// shownColumns is the most that a preview has.
+	shownColumns = 200
+	// mostCells is the most that are read of one table. Of a file that can be cut, bytesPerCell are read for each, and at least fewestBytes.
+	mostCells, bytesPerCell, fewestBytes = 2_000_000, 12, 256 << 10
+)
 
 // bounds say how much of each table is read and shown.
 type bounds struct {
 	cells    int64
 	headRows int
+	// counting is how long a database may take to count the rows beyond those.
+	counting time.Duration
 }
 
 // boundsFor shares one allowance among the large tables, so that many take little longer than a few.
 func boundsFor(subjects []subject) bounds {
-	const allCells, mostCells, fewestCells, smallFile = 10_000_000, 2_000_000, 10_000, 64 << 10
+	const allCells, fewestCells, smallFile = 10_000_000, 10_000, 64 << 10
 	var all, large int64
 	for i := range subjects {
 		if s := &subjects[i]; s.holdsRows() {
@@ -36,7 +43,7 @@ func boundsFor(subjects []subject) bounds {
 			}
 		}
 	}
-	b := bounds{cells: min(max(allCells/max(large, 1), fewestCells), mostCells), headRows: 10}
+	b := bounds{cells: min(max(allCells/max(large, 1), fewestCells), mostCells), headRows: 10, counting: patience}
 	if all > 2000 {
 		b.headRows = 3
 	}
@@ -92,7 +99,6 @@ func (l *looker) fileOfRows(ctx context.Context, s *subject) finding {
 
 func (l *looker) profileFile(ctx context.Context, s *subject) (finding, error) {
 	// A cell's type can depend on the last line of a file, so the reader is not given all of a large one.
-	const bytesPerCell, fewestBytes = 12, 256 << 10
 	source, limit := format.File(filepath.Base(s.Path), s.Path), max(l.bounds.cells*bytesPerCell, fewestBytes)
 	cut := layoutOf(s.Path) == byLine && source.Size > limit
 	if cut {
@@ -191,6 +197,8 @@ func (l *looker) profileTable(ctx context.Context, s *subject) (finding, error) 
 		return tableFinding(profile, &profile.Rows), nil
 	}
 	// The sample is worth showing even if the count takes too long.
+	ctx, cancel := context.WithTimeout(ctx, l.bounds.counting)
+	defer cancel()
 	var rows *int64
 	if counted, err := l.ask(ctx, s, "SELECT count(*) FROM previewed"); err == nil {
 		var count int64

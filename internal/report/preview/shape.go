@@ -1,13 +1,10 @@
 package preview
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"time"
 
-	"example.com/flow/internal/database"
-	"example.com/flow/internal/report/outline"
 	"example.com/flow/internal/table"
 	"example.com/flow/internal/workspace"
 )
@@ -145,59 +142,4 @@ func compare(before, now shape) *Change {
 	}
 	change.Differs = len(change.Added)+len(change.Removed)+len(change.Retyped) > 0 || now.Rows != nil && before.Rows != nil && *now.Rows != *before.Rows
 	return change
-}
-
-// What a run may spend on shapes. A table that it passes over gets its shape from the next report.
-const (
-	runTables    = 100
-	runFileBytes = 4 << 20
-	runPatience  = 2 * time.Second
-	// runTableCells is the sample from which the types of a stored table are taken.
-	runTableCells = 1000
-)
-
-// RecordShapes notes the rows and columns of the tables among a run's outputs,
-// so that a report after the next run can tell what changed.
-func RecordShapes(ctx context.Context, w *workspace.Workspace, outputs []outline.Artifact, hide func(string) string) error {
-	var subjects []subject
-	budget := int64(runFileBytes)
-	// Stored tables come first: they cost little, whatever their size.
-	for _, stored := range []bool{true, false} {
-		for _, a := range outputs {
-			if len(subjects) == runTables || stored != (a.Database != "") {
-				continue
-			}
-			if s := newSubject(w, a); stored {
-				subjects = append(subjects, s)
-			} else if s.holdsRows() && s.info.Size() <= budget {
-				subjects, budget = append(subjects, s), budget-s.info.Size()
-			}
-		}
-	}
-	if len(subjects) == 0 {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, runPatience)
-	defer cancel()
-	shapes := make([]*shape, len(subjects))
-	// What is not measured in time is left out.
-	_ = inParallel(ctx, len(subjects), func(i int) {
-		l := &looker{Workspace: w, hide: hide, bounds: bounds{cells: runFileBytes}}
-		s := &subjects[i]
-		if s.Database != "" {
-			states, err := w.Databases.States(ctx, s.Database, []database.Ask{{Table: s.ref().Stored}})
-			if err != nil {
-				return
-			}
-			l.bounds.cells, s.Changed, s.Absent = runTableCells, states[0].Made, !states[0].Exists
-		}
-		shapes[i] = l.look(ctx, s).Shape
-	})
-	history := openHistory(w)
-	for i, shape := range shapes {
-		if shape != nil {
-			history.record(&subjects[i], *shape)
-		}
-	}
-	return history.save()
 }
