@@ -99,6 +99,9 @@ func (c *copier) copy(ctx context.Context, inputs []Artifact, output Artifact) e
 	if !intoFolder {
 		return c.transfer(ctx, files[0].from, output.Path, len(c.job.Inputs) == 1)
 	}
+	if err := checkFolderName(output); err != nil {
+		return err
+	}
 	// An output folder inside the input would otherwise take in its own last copy.
 	files = slices.DeleteFunc(files, func(file copyFile) bool { return strings.HasPrefix(file.from, folderOf(output)+"/") })
 	return c.fill(ctx, output, files, func(ctx context.Context, from, to string) error { return c.transfer(ctx, from, to, false) })

@@ -18,6 +18,9 @@ import (
 
 // unpack opens every archive in a scratch folder, so that a bad one leaves the output as it was.
 func (c *copier) unpack(ctx context.Context) error {
+	if err := checkFolderName(c.job.Outputs[0]); err != nil {
+		return err
+	}
 	var files []copyFile
 	for _, input := range c.job.Inputs {
 		if input.Absent {
@@ -66,6 +69,14 @@ func (c *copier) unpackOne(ctx context.Context, input Artifact, scratch string) 
 		c.job.Warn(fmt.Sprintf("%s: left out what is neither a file nor a link to one of its files: %s", shown, firstFew(contents.Skipped)))
 	}
 	return contents.Files, nil
+}
+
+// checkFolderName stops a folder from being made under what was surely meant as a file's name.
+func checkFolderName(output Artifact) error {
+	if isFolderOutput(output) || !store.TellsFormat(output.Name) {
+		return nil
+	}
+	return fmt.Errorf("%s would be a folder, since [copy] does not join files or pick one: use [load] to join them, or write %[1]s/ for a folder", output.Name)
 }
 
 // chooseFiles keeps those that match the output, if it is a pattern, and vets their names.
@@ -136,8 +147,11 @@ func (c *copier) warnOfOthers(ctx context.Context, output Artifact, files []copy
 	}
 	if names = slices.DeleteFunc(names, func(name string) bool { return written[name] }); len(names) > 0 {
 		name := strings.TrimSuffix(output.Name, "/")
-		c.job.Warn(fmt.Sprintf("%s also holds %s, which this step did not write. With the output %s/**, flow clears away the files of earlier runs",
-			name, firstFew(names), name))
+		message := fmt.Sprintf("%s also holds %s, which this step did not write", name, firstFew(names))
+		if store.Scheme(folder) == "" {
+			message += fmt.Sprintf("; with the output %s/**, flow clears away the files of earlier runs", name)
+		}
+		c.job.Warn(message)
 	}
 	return err
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -84,24 +83,21 @@ func (h hdfs) Stat(ctx context.Context, locations []string) ([]Info, error) {
 	return infos, nil
 }
 
-// count needs two commands: -ls has times only to the minute, and -stat has no whole paths.
+// count takes one command if the paths are all files, or all missing. Otherwise it takes two more:
+// -ls has times only to the minute, and -stat has no whole paths.
 func (h hdfs) count(ctx context.Context, server string, paths []string, all tallies) error {
-	files, err := h.files(ctx, server, paths, "-R")
-	if err != nil {
+	files := paths
+	infos, err := h.describe(ctx, server, files)
+	if err != nil || len(infos) == 0 {
 		return err
 	}
-	files = slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "._COPYING_") })
-	out, err := h.runOver(ctx, onServer(server, files), "stat", "file %Y %b")
-	if err != nil {
-		return err
-	}
-	var infos []Info
-	for line := range strings.Lines(out) {
-		var milliseconds, size int64
-		if _, err := fmt.Sscanf(line, "file %d %d", &milliseconds, &size); err == nil {
-			changed := time.UnixMilli(milliseconds)
-			version := strconv.FormatInt(milliseconds, 10) + "-" + strconv.FormatInt(size, 10)
-			infos = append(infos, Info{Exists: true, Newest: changed, Oldest: changed, Size: size, Version: version})
+	if len(infos) < len(files) || slices.ContainsFunc(infos, func(info Info) bool { return info.Folder }) {
+		if files, err = h.files(ctx, server, paths, "-R"); err != nil {
+			return err
+		}
+		files = slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "._COPYING_") })
+		if infos, err = h.describe(ctx, server, files); err != nil {
+			return err
 		}
 	}
 	if len(infos) != len(files) {
@@ -111,6 +107,21 @@ func (h hdfs) count(ctx context.Context, server string, paths []string, all tall
 		all.add(file, infos[i])
 	}
 	return nil
+}
+
+// describe answers, in order, for those of the paths that exist.
+func (h hdfs) describe(ctx context.Context, server string, paths []string) ([]Info, error) {
+	out, err := h.runOver(ctx, onServer(server, paths), "stat", "found %Y %b %F")
+	var infos []Info
+	for line := range strings.Lines(out) {
+		var milliseconds, size int64
+		var kind string
+		if _, err := fmt.Sscanf(line, "found %d %d %s", &milliseconds, &size, &kind); err == nil {
+			changed, version := time.UnixMilli(milliseconds), fmt.Sprintf("%d-%d", milliseconds, size)
+			infos = append(infos, Info{Exists: true, Newest: changed, Oldest: changed, Size: size, Version: version, Folder: kind == "directory"})
+		}
+	}
+	return infos, err
 }
 
 func (h hdfs) List(ctx context.Context, folder string, depth int) ([]string, error) {

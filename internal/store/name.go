@@ -48,15 +48,15 @@ func nameFromServer(location string, response *http.Response) string {
 	}
 	mediaType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	for _, candidate := range append(candidates, name+extensionFor(mediaType)) {
-		if tellsFormat(candidate) {
+		if TellsFormat(candidate) {
 			return path.Base(candidate)
 		}
 	}
 	return name
 }
 
-// tellsFormat is false for download.php and v1.2.
-func tellsFormat(name string) bool {
+// TellsFormat reports whether a name ends like that of a data file or an archive, unlike download.php and v1.2.
+func TellsFormat(name string) bool {
 	return slices.Contains([]string{
 		".csv", ".tsv", ".tab", ".psv", ".txt", ".json", ".jsonl", ".ndjson", ".xml", ".yaml", ".yml",
 		".xlsx", ".xlsm", ".xls", ".parquet", ".gz", ".tgz", ".zst", ".bz2", ".xz", ".zip", ".tar",

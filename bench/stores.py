@@ -1,0 +1,192 @@
+#!/usr/bin/env python3
+"""Times flow's stores, +unpack and Slurm launcher against their peers, and prints a Markdown table.
+
+    eval "$(scripts/services.sh start s3 slurm)"
+    bench/stores.py path/to/flow
+
+Needs rclone, curl, tar and unzip. Every server is on loopback.
+"""
+
+import argparse
+import contextlib
+import filecmp
+import functools
+import http.server
+import os
+import random
+import resource
+import shutil
+import socket
+import socketserver
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+OBJECTS = 1000
+JOBS = 50
+
+
+@dataclass
+class Bench:
+    flow: str
+    dir: Path
+    env: dict[str, str]
+    runs: int
+
+    def run(self, command: list[str]) -> str:
+        done = subprocess.run(command, cwd=self.dir, env=self.env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        if done.returncode:
+            raise SystemExit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
+        return done.stdout
+
+    def measure(self, command: list[str]) -> tuple[float, float]:
+        """Gives the seconds on the clock and of CPU."""
+        before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+        self.run(command)
+        wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+        return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    def workflow(self, text: str, *args: str) -> list[str]:
+        (self.dir / "Gofile").write_text(text + "\n")
+        return [self.flow, *args]
+
+    def compare(self, what: str, ours: list[str], peer: str, theirs: list[str], reset: Callable[[], None] = lambda: None) -> None:
+        """Takes turns, flow last so that its result can be checked, and prints the best of each."""
+        times: list[list[tuple[float, float]]] = [[], []]
+        for _ in range(self.runs):
+            for side, command in zip(times, (theirs, ours)):
+                reset()
+                side.append(self.measure(command))
+        (their_wall, their_cpu), (wall, cpu) = (map(min, zip(*side)) for side in times)
+        print(f"| {what} | {wall:.2f} s | {peer} | {their_wall:.2f} s | {wall / their_wall:.2f} | {cpu / their_cpu:.2f} |", flush=True)
+
+    def clear(self) -> None:
+        shutil.rmtree(self.dir / "out", ignore_errors=True)
+        (self.dir / "out").mkdir()
+
+    def same(self, a: str, b: str) -> None:
+        if not filecmp.cmp(self.dir / a, self.dir / b, shallow=False):
+            raise SystemExit(f"{a} differs from {b}")
+
+
+@contextlib.contextmanager
+def serving(server: socketserver.ThreadingTCPServer | http.server.ThreadingHTTPServer) -> Iterator[str]:
+    server.daemon_threads = True
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    with server:
+        yield f"http://127.0.0.1:{server.server_address[1]}"
+        server.shutdown()
+
+
+def count_requests(bench: Bench, command: list[str]) -> int:
+    """Runs the command with a relay before the S3 server."""
+    direct = bench.env["AWS_ENDPOINT_URL"]
+    sent: list[bytes] = []
+
+    def pump(source: socket.socket, target: socket.socket, log: list[bytes]) -> None:
+        with contextlib.suppress(OSError):
+            while data := source.recv(1 << 16):
+                log.append(data)
+                target.sendall(data)
+
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self) -> None:
+            with socket.create_connection((urlsplit(direct).hostname, urlsplit(direct).port or 80)) as server:
+                threading.Thread(target=pump, args=(server, self.request, []), daemon=True).start()
+                pump(self.request, server, sent)
+
+    with serving(socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay)) as bench.env["AWS_ENDPOINT_URL"]:
+        bench.run(command)
+    bench.env["AWS_ENDPOINT_URL"] = direct
+    return b"".join(sent).count(b" HTTP/1.1\r\n")
+
+
+def s3(bench: Bench, size: str) -> str:
+    bucket = f"bench-{os.getpid()}"
+    bench.run(["rclone", "mkdir", f"s3:{bucket}"])
+    try:
+        ours = bench.workflow(f"s3://{bucket}/big <- big [copy]", "+...")
+        bench.compare(f"upload {size} to S3", ours, "rclone", ["rclone", "copyto", "--ignore-times", "big", f"s3:{bucket}/big"])
+        ours = bench.workflow(f"out/big <- s3://{bucket}/big [copy]")
+        bench.compare(f"download {size} from S3", ours, "rclone", ["rclone", "copyto", f"s3:{bucket}/big", "out/big"], bench.clear)
+        bench.same("big", "out/big")
+
+        bench.run(["rclone", "copy", "small", f"s3:{bucket}/small"])
+        ours = bench.workflow(f"out/{{name}}.csv <- s3://{bucket}/small/{{name}}.csv [copy]", "-j4")
+        theirs = ["rclone", "copy", "--checksum", f"s3:{bucket}/small", "out"]
+        bench.compare(f"download {OBJECTS:,} objects, a step each", ours, "rclone", theirs, bench.clear)
+        bench.same("small/7.csv", "out/7.csv")
+        bench.compare(f"find those {OBJECTS:,} fresh", ours, "rclone", theirs)
+        return f"Finding {OBJECTS:,} objects fresh takes {count_requests(bench, ours)} requests."
+    finally:
+        bench.run(["rclone", "purge", f"s3:{bucket}"])
+
+
+def web(bench: Bench, size: str) -> None:
+    class Quiet(http.server.SimpleHTTPRequestHandler):
+        def log_message(self, format: str, *args: object) -> None:
+            pass
+
+    with serving(http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Quiet, directory=str(bench.dir)))) as address:
+        ours = bench.workflow(f'out/big <- "{address}/big" [copy]')
+        # flow flushes a download to the disk before it counts as done.
+        theirs = ["sh", "-c", f"curl -fso out/big {address}/big && sync out/big"]
+        bench.compare(f"download {size} by HTTP", ours, "curl, sync", theirs, bench.clear)
+    bench.same("big", "out/big")
+
+
+def archives(bench: Bench) -> None:
+    bench.run(["tar", "czf", "small.tgz", "small"])
+    shutil.make_archive(str(bench.dir / "small"), "zip", bench.dir, "small")
+    for name, theirs in ("small.tgz", ["tar", "xzf", "small.tgz", "-C", "out"]), ("small.zip", ["unzip", "-q", "small.zip", "-d", "out"]):
+        ours = bench.workflow(f"out <- {name} [copy +unpack]")
+        bench.compare(f"unpack {OBJECTS:,} files from {Path(name).suffix}", ours, theirs[0], theirs, bench.clear)
+        bench.same("small/7.csv", "out/small/7.csv")
+
+
+def slurm(bench: Bench) -> None:
+    ours = bench.workflow(f"%for n in 1..{JOBS}\nout/$[n] <- [on:slurm -timecheck]\n  touch $OUTPUT\n%end", f"-j{JOBS}")
+    theirs = f"""for n in $(seq {JOBS}); do sbatch -J bench-$$ -o /dev/null --wrap "touch out/$n"; done
+        while [ -n "$(squeue -h -n bench-$$)" ]; do sleep 0.5; done"""
+    bench.runs = 1
+    bench.compare(f"{JOBS} Slurm jobs", ours, "sbatch, squeue", ["sh", "-ec", theirs], bench.clear)
+    if len(os.listdir(bench.dir / "out")) != JOBS:
+        raise SystemExit("some jobs made no output")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("flow", type=os.path.abspath)
+    parser.add_argument("--megabytes", type=int, default=200)
+    parser.add_argument("--runs", type=int, default=3)
+    args = parser.parse_args()
+    endpoint, cluster = os.environ.get("FLOW_TEST_S3"), os.environ.get("FLOW_TEST_SLURM")
+    if not endpoint or not cluster:
+        parser.error("start the s3 and slurm services first")
+    with tempfile.TemporaryDirectory() as folder:
+        env = {
+            "PATH": os.environ["PATH"], "HOME": folder, "SLURM_CONF": cluster,
+            "AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "testtest", "AWS_EC2_METADATA_DISABLED": "true",
+            "RCLONE_CONFIG_S3_TYPE": "s3", "RCLONE_CONFIG_S3_PROVIDER": "Minio", "RCLONE_CONFIG_S3_ENDPOINT": endpoint,
+            "RCLONE_CONFIG_S3_ACCESS_KEY_ID": "test", "RCLONE_CONFIG_S3_SECRET_ACCESS_KEY": "testtest", "RCLONE_CONFIG_S3_ENV_AUTH": "false",
+        }
+        bench, numbers = Bench(args.flow, Path(folder), env, args.runs), random.Random(1)
+        (bench.dir / "big").write_bytes(numbers.randbytes(1_000_000) * args.megabytes)
+        (bench.dir / "small").mkdir()
+        for n in range(OBJECTS):
+            (bench.dir / f"small/{n}.csv").write_text("".join(f"{row},{numbers.random()}\n" for row in range(1000)))
+        print("| work | flow | peer | peer's time | time, flow / peer | CPU, flow / peer |\n|---|---|---|---|---|---|")
+        requests = s3(bench, f"{args.megabytes} MB")
+        web(bench, f"{args.megabytes} MB")
+        archives(bench)
+        slurm(bench)
+        print("\n" + requests)
+
+
+if __name__ == "__main__":
+    main()
