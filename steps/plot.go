@@ -75,7 +75,7 @@ func (k plotKind) Run(ctx context.Context, job *Job) error {
 	}
 	for _, output := range job.Outputs {
 		err := writeOutput(ctx, k.w, output, func(w io.Writer) error {
-			warnings, err := c.Draw(w, pictureFormat(job, output))
+			warnings, err := c.Draw(ctx, w, pictureFormat(job, output))
 			for _, warning := range warnings {
 				job.Warn(output.Name + ": " + warning)
 			}

@@ -53,6 +53,20 @@ func wantSample(t *testing.T, file []byte) {
 
 func TestPNG(t *testing.T) { wantSample(t, sample(t, "png")) }
 
+func TestLongLineInPNGHasNoGaps(t *testing.T) {
+	c := newPNG(200, 20)
+	var points []Point
+	for x := range 101 {
+		points = append(points, Point{X: float64(2 * x), Y: 10})
+	}
+	c.Line(points, Pen{Color: red(), Width: 2})
+	for x := range 200 * Density {
+		if color.NRGBAModel.Convert(c.gg.Image().At(x, 10*Density)) != red() {
+			t.Fatalf("there is a gap at pixel %d", x)
+		}
+	}
+}
+
 func TestSVGKeepsText(t *testing.T) {
 	var svg struct {
 		Texts []string `xml:"text"`

@@ -43,6 +43,13 @@ func (c *pngCanvas) Line(points []Point, pen Pen) {
 	}
 	c.gg.SetDash(dashes...)
 	c.gg.SetLineWidth(pen.Width * Density)
+	// The rasteriser takes quadratic time on a long zigzag, so a plain line goes in pieces, which share a segment to keep its joins.
+	const piece = 24
+	for len(points) > piece && len(dashes) == 0 && pen.Color.A == math.MaxUint8 {
+		c.trace(points[:piece], pen.Color)
+		c.gg.Stroke()
+		points = points[piece-2:]
+	}
 	c.trace(points, pen.Color)
 	c.gg.Stroke()
 }

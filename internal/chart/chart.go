@@ -242,13 +242,16 @@ func logarithm(value float64, wanted bool) float64 {
 }
 
 // Draw writes the picture as "png", "svg" or "pdf", and warns of labels that it could not show.
-func (c *Chart) Draw(w io.Writer, format string) (warnings []string, err error) {
+func (c *Chart) Draw(ctx context.Context, w io.Writer, format string) (warnings []string, err error) {
 	f := c.newFrame()
 	var ok bool
 	if f.Canvas, ok = canvas.New(format, f.width, f.height, cmp.Or(c.title, c.y.title)); !ok {
 		return nil, fmt.Errorf("a plot is png, svg or pdf, not %q", format)
 	}
-	f.draw()
+	f.cancelled = ctx.Err
+	if f.draw(); ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	if f.garbled != "" && format != "svg" {
 		warnings = append(warnings, fmt.Sprintf("the font lacks some letters of %q, which show as boxes; an .svg uses its reader's fonts", f.garbled))
 	}

@@ -150,7 +150,7 @@ func TestWhatIsLeftOutIsSaid(t *testing.T) {
 
 func TestLabelsThatCannotBeShownAreSaid(t *testing.T) {
 	p := plot(t, counting("a,b:i", 40, func(i int) string { return fmt.Sprint("東京", i, ",1") }), "x:a y:b size:300x300")
-	warnings, err := p.Draw(io.Discard, "png")
+	warnings, err := p.Draw(t.Context(), io.Discard, "png")
 	wantIn(t, fmt.Sprint(warnings, err), "the font lacks some letters of \"東京", "of the 40 labels of a", "<nil>")
 }
 

@@ -122,7 +122,7 @@ func plot(t *testing.T, rows table.Rows, options string) picture {
 func drawn(t *testing.T, c *Chart) picture {
 	t.Helper()
 	var out bytes.Buffer
-	if _, err := c.Draw(&out, "svg"); err != nil {
+	if _, err := c.Draw(t.Context(), &out, "svg"); err != nil {
 		t.Fatal(err)
 	}
 	p := picture{Chart: c, Source: out.String()}

@@ -44,6 +44,8 @@ type frame struct {
 	// upward turns the labels along the bottom on their side.
 	upward  bool
 	garbled string
+	// cancelled lets marks that take long stop early.
+	cancelled func() error
 }
 
 // newFrame lays the picture out from its edges inwards, so that no text can lie on the data.

@@ -25,7 +25,9 @@ func (c *Chart) planLines() {
 		f.rule(0)
 		// Grey lines go underneath.
 		for _, s := range slices.Backward(c.series) {
-			f.drawSeries(s)
+			if f.cancelled() == nil {
+				f.drawSeries(s)
+			}
 		}
 	}
 }
