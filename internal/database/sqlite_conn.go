@@ -22,7 +22,7 @@ const (
 	// The journal mode stays the file's own. By default that is a rollback journal, which
 	// writes a new table once where a WAL would write it twice, and works on a shared folder.
 	// legacy_alter_table lets a table be renamed while a view reads its new name.
-	sqliteSettings = "page_size = 16384; cache_size = -16384; temp.page_size = 16384; temp.cache_size = -16384; legacy_alter_table = ON"
+	sqliteSettings = "page_size = 16384; cache_size = -8192; temp.page_size = 16384; temp.cache_size = -8192; legacy_alter_table = ON"
 )
 
 type sqliteConn struct {

@@ -14,6 +14,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"example.com/flow/internal/database"
+	"example.com/flow/internal/store"
 	"example.com/flow/internal/table"
 )
 
@@ -23,11 +24,15 @@ func (r *run) identity(input Ref) string {
 		return strings.ToLower(input.Database + ":" + input.Table)
 	}
 	location := input.Path
+	// A query may hold a secret, and may be all that tells one page from the next.
+	if public := store.Shown(location); store.IsWeb(location) && public != location {
+		return public + " " + table.DigestText(location)[:12]
+	}
 	if branch := strings.LastIndexByte(location, '#'); branch >= 0 && strings.HasSuffix(location[:branch], path.Base(input.Name)) {
 		location = location[:branch]
 	}
 	if isRemote(input) {
-		return r.w.Secrets.Hide(location)
+		return location
 	}
 	if relative, err := filepath.Rel(r.w.Dir, location); err == nil && !filepath.IsAbs(input.Name) {
 		return relative

@@ -3,25 +3,16 @@
 package pipeline
 
 import (
-	"flag"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
-)
 
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "25", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
+	"example.com/flow/internal/testenv"
+)
 
 // keyed is a table of id and word, where "" is NULL.
 type keyed map[int]string
@@ -64,7 +55,7 @@ func change(old, new keyed) func(id int) string {
 const keyedColumns = "id integer\nword text"
 
 func TestAppendHoldsTheLastGoodVersionOfEachInput(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	testenv.Check(t, 20, func(r *rapid.T) {
 		p := newProject(r, t.TempDir())
 		taken := map[string]keyed{}
 		for range rapid.IntRange(1, 5).Draw(r, "runs") {
@@ -98,7 +89,7 @@ func TestAppendHoldsTheLastGoodVersionOfEachInput(t *testing.T) {
 }
 
 func TestUpsertIsAMapUpdate(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	testenv.Check(t, 20, func(r *rapid.T) {
 		p := newProject(r, t.TempDir())
 		model := keyed{}
 		for range rapid.IntRange(1, 4).Draw(r, "runs") {
@@ -125,7 +116,7 @@ func TestUpsertIsAMapUpdate(t *testing.T) {
 }
 
 func TestDiffOfFilesAndOfTablesAgreeWithMaps(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	testenv.Check(t, 20, func(r *rapid.T) {
 		p := newProject(r, t.TempDir())
 		old, new := drawKeyed(r), drawKeyed(r)
 		p.write("old.csv", csvOf("id,word", old.lines(nil)))

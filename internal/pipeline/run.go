@@ -230,17 +230,22 @@ type Question struct {
 	Database string
 	// Inputs are files, and tables from elsewhere or of a branch, named as in [sql].
 	Inputs []Ref
-	// Lookup gives the value of a :name. Say hears what was assumed. Either may be nil.
-	Lookup func(name string) (string, bool)
-	Say    func(string)
+	// Options say how the files are read.
+	Options []Option
+	// Lookup gives the value of a :name. Say hears what was assumed, and Warn (or else Say) what needs a look. Each may be nil.
+	Lookup    func(name string) (string, bool)
+	Say, Warn func(string)
 }
 
 // Ask runs a query that can change no database. The workspace needs only Dir,
 // Databases and Stores, and nothing is written under it.
 func Ask(ctx context.Context, w *workspace.Workspace, q Question) (table.Rows, error) {
+	if q.Warn == nil {
+		q.Warn = q.Say
+	}
 	p, err := newPlan(w, Job{
-		Kind: SQL, Inputs: q.Inputs, Body: database.Script{Text: q.SQL}, Lookup: q.Lookup, Say: q.Say, Warn: q.Say,
-		Options: []Option{{Key: "in", Value: cmp.Or(q.Database, database.DefaultName)}},
+		Kind: SQL, Inputs: q.Inputs, Body: database.Script{Text: q.SQL}, Lookup: q.Lookup, Say: q.Say, Warn: q.Warn,
+		Options: append(slices.Clone(q.Options), Option{Key: "in", Value: cmp.Or(q.Database, database.DefaultName)}),
 	})
 	if err != nil {
 		return nil, err

@@ -175,7 +175,7 @@ func (r *run) remoteSource(ctx context.Context, input Ref) (format.Source, error
 	name := store.BaseName(input.Path)
 	// If the name tells no format, the server is asked, and its answer is kept for the first reading.
 	opened := make(chan io.ReadCloser, 1)
-	if r.read.Format == "" && strings.HasPrefix(store.Scheme(input.Path), "http") && format.CheckWrite(name, format.WriteOptions{}) != nil {
+	if r.read.Format == "" && store.IsWeb(input.Path) && format.CheckWrite(name, format.WriteOptions{}) != nil {
 		body, _, err := from.Open(ctx, input.Path)
 		if err != nil {
 			return format.Source{}, err

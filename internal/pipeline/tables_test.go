@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"strings"
@@ -306,5 +308,25 @@ func TestAnInputMayHaveTheNameOfAnIndexedTable(t *testing.T) {
 		p.run(SQL, "db:t <- t.csv db:u", "UPDATE t SET n = n + 1; SELECT n + id AS id FROM t, u", "key:id", mode)
 		p.want("SELECT max(id) FROM t", "9")
 		p.outside("DROP TABLE t; DROP TABLE t__B; DROP TABLE u")
+	}
+}
+
+func TestAnAppendTellsPagesApartAndStoresNoQuery(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, "page\n%s\n", r.FormValue("page"))
+	}))
+	defer server.Close()
+	p := newProject(t, t.TempDir())
+	for _, pages := range [][]string{{"1", "2"}, {"2", "3"}} {
+		job := p.job(Load, "db:t <-", "", "mode:append")
+		for _, page := range pages {
+			url := server.URL + "/a.csv?appid=sesame&page=" + page
+			job.Inputs = append(job.Inputs, Ref{Name: url, Path: url})
+		}
+		p.must(Run(t.Context(), p.w, job))
+	}
+	p.want("SELECT * FROM t", "1 2 3")
+	if strings.Contains(p.read("flow.db")+strings.Join(p.said, ""), "sesame") {
+		t.Error("the query was stored or shown")
 	}
 }
