@@ -24,21 +24,22 @@ func (k shellKind) Run(ctx context.Context, job *Job) error {
 	if err != nil {
 		return err
 	}
+	if strict {
+		quoted := *job
+		quoted.Body = quotePastedPaths(job)
+		job = &quoted
+	}
 	overlong := overlongLists(job)
 	if c, done, ok := plainCommand(k.w, job, shell); ok {
 		return errors.Join(launch(ctx, k.w, job, c), done())
 	}
 
-	var script string
-	args := []string{shell}
+	script, args := job.Body, []string{shell}
 	if strict {
-		script, err = strictScript(job)
+		if script, err = strictScript(job); err != nil {
+			return err
+		}
 		args = append(args, "-e", "-o", "pipefail")
-	} else {
-		script = job.Body
-	}
-	if err != nil {
-		return err
 	}
 	for _, list := range overlong {
 		if !takesPosixAssignments(shell) {

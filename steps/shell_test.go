@@ -192,6 +192,21 @@ func TestShellKeepsNamesWhole(t *testing.T) {
 	newShellStep(t, true, "a b").wantFailure(t, "shell", "cat $INPUT; fi", "does not parse")
 }
 
+func TestShellQuotesPastedPaths(t *testing.T) {
+	for _, name := range []string{"a b", "Dropbox (Ann's)", `"$HOME" & *`} {
+		s := newShellStep(t, true, name, name+" 2")
+		first, second := s.Inputs[0].Path, s.Inputs[1].Path
+		for body, want := range map[string]string{
+			"cat FIRST SECOND": "0\n1\n",
+			`cat "FIRST" 'FIRST' "$(echo FIRST)" # FIRST`: "0\n0\n0\n",
+			"f=FIRST; cat <FIRST|head -1; cat \"$f\"":     "0\n0\n",
+			"cat <<'E'\nFIRST\nE\ncat SECOND":             first + "\n1\n",
+		} {
+			s.wantOutput(t, strings.NewReplacer("FIRST", first, "SECOND", second).Replace(body), want)
+		}
+	}
+}
+
 func TestShellPassesAnyNameAsOneWord(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		names := rapid.SliceOfN(rapid.StringOfN(rapid.RuneFrom([]rune(" \t\n'\"`$()*?[]{}\\!#&;|<>~-aé")), 1, 8, -1), 1, 3).Draw(r, "names")
