@@ -4,6 +4,7 @@ package watch
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"time"
@@ -49,8 +50,11 @@ func (w *Watcher) Close() { w.notifier.close() }
 func (w *Watcher) Track(sources Sources) {
 	// The new are looked at first, so that no change falls between the two looks.
 	seen := scan(sources)
-	w.sources.Ignore = sources.Ignore
-	if sources.Ignore != nil {
+	if earlier := w.sources.Ignore; sources.Ignore != nil {
+		// A file that was ignored until now, such as an output whose step is gone, is not new.
+		w.sources.Ignore = func(path string, info fs.FileInfo) bool {
+			return sources.Ignore(path, info) || earlier != nil && earlier(path, info)
+		}
 		maps.DeleteFunc(w.seen.files, func(path string, _ version) bool { return sources.Ignore(path, nil) })
 		maps.DeleteFunc(w.changed, func(path string, _ bool) bool { return sources.Ignore(path, nil) })
 	}

@@ -109,6 +109,12 @@ func TestKeepsABurstOfChangesDuringARun(t *testing.T) {
 	f.expect("", "1.csv 2.csv Gofile a")
 }
 
+func TestAFormerOutputIsNoChange(t *testing.T) {
+	f := newFixture(t, "touch out", "*", "!out")
+	f.track("*")
+	f.expect("touch a", "a")
+}
+
 func TestWaitsForABurstToEnd(t *testing.T) {
 	f := newFixture(t, "", "*")
 	// Each look finds one more file, until there are five.
