@@ -90,7 +90,7 @@ func (s Script) split(syntax Syntax) ([][]token, error) {
 			routine = len(current) > 0 && len(current) <= longestOpening && current[0].is("create") && slices.ContainsFunc([]string{"trigger", "function", "procedure"}, t.is)
 		case t.is("begin"), t.is("case") && !tokens[i-1].is("end"):
 			depth++
-		case t.is("end") && !(i+1 < len(tokens) && slices.ContainsFunc([]string{"if", "loop", "while", "repeat"}, tokens[i+1].is)):
+		case t.is("end") && (i+1 == len(tokens) || !slices.ContainsFunc([]string{"if", "loop", "while", "repeat"}, tokens[i+1].is)):
 			depth = max(depth-1, 0)
 		}
 		current = append(current, t)

@@ -20,7 +20,7 @@ func declaredType(declared string) table.Type {
 	}{
 		{"BOOL", table.Boolean}, {"TIMESTAMP", table.Timestamp}, {"DATETIME", table.Timestamp}, {"DATE", table.Date},
 		{"INT", table.Integer}, {"CHAR", table.Text}, {"CLOB", table.Text}, {"TEXT", table.Text}, {"BLOB", table.Blob},
-		{"REAL", table.Real}, {"FLOA", table.Real}, {"DOUB", table.Real}, {"DECIMAL", table.Real},
+		{"REAL", table.Real}, {"FLOAT", table.Real}, {"DOUBLE", table.Real}, {"DECIMAL", table.Real},
 	} {
 		if strings.Contains(declared, rule.part) {
 			return rule.kind
