@@ -43,14 +43,13 @@ func checkNotebook(job *Job) error {
 
 func notebookVariables(job *Job) []string {
 	names := slices.Sorted(maps.Keys(job.Vars))
-	for _, source := range withExtension(job.Inputs, ".ipynb") {
-		if file, err := os.Open(source.Path); err == nil {
+	if sources := withExtension(job.Inputs, ".ipynb"); len(sources) > 0 {
+		if file, err := os.Open(sources[0].Path); err == nil {
 			defer func() { _ = file.Close() }()
 			if n, err := notebook.Read(file); err == nil {
 				return n.Mentioned(names)
 			}
 		}
-		break
 	}
 	// A notebook that cannot be read yet may use any of them.
 	return names
