@@ -45,10 +45,10 @@ def run_format(flow: str, csv: Path, rows: int, extension: str) -> dict[str, Cos
         folder, file = Path(name), f"out.{extension}"
         (folder / "orders.csv").symlink_to(csv)
         (folder / "Gofile").write_text(f"{file} <- orders.csv [load]\n")
-        costs["write"] = measure([flow, "--quiet"], folder)
+        costs["write"] = measure([flow, "-q"], folder)
         if extension in SOURCES:
             (folder / "Gofile").write_text(f"db:orders <- {file} [load]\n")
-            costs["load"] = measure([flow, "--quiet"], folder)
+            costs["load"] = measure([flow, "-q"], folder)
             if (found := int(subprocess.check_output(["sqlite3", "flow.db", "SELECT count(*) FROM orders"], cwd=folder))) != rows:
                 sys.exit(f"{file} gave {found} rows of {rows}")
         if extension in DUCKDB and shutil.which("duckdb"):

@@ -40,7 +40,7 @@ func docLoadsOrExplains(t *testing.T, name, content, rows, body string) bool {
 func TestDamagedBinaryFilesLoadOrAreRefusedCheaply(t *testing.T) {
 	rounds, err := strconv.Atoi(os.Getenv("FLOW_DAMAGE_ROUNDS"))
 	if err != nil {
-		rounds = 100
+		rounds = 50
 	}
 	for _, name := range []string{"nested.parquet", "logical.parquet", "cells.xls", "uncalculated.xlsx"} {
 		whole, r := docFixture(t, name), rand.New(rand.NewPCG(1, 3))

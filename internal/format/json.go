@@ -135,8 +135,15 @@ func (s *jsonStream) fault(err error) error {
 	switch rest := s.lines.pending; {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		fault.Cause, fault.Fix = "the file ends in the middle of a value", "it was probably cut short; get it again"
+		if fault.Line = s.lines.at(math.MaxInt64); s.lines.last == '\n' {
+			fault.Line--
+		}
 	case bytes.HasPrefix(rest, []byte("N")) || bytes.HasPrefix(rest, []byte("I")):
 		fault.Fix = "JSON has no NaN, Infinity or None; have the program that wrote it write null"
+	case bytes.HasPrefix(rest, []byte("/")) || bytes.HasPrefix(rest, []byte("#")):
+		fault.Fix = "JSON has no comments; remove this one"
+	case bytes.HasPrefix(rest, []byte(",")):
+		fault.Fix = "remove the comma: JSON has one only between two values in a list or an object"
 	}
 	if last := len(s.open) - 1; last >= 0 && s.open[last].line != fault.Line {
 		fault.Cause += fmt.Sprintf(" (the last bracket that is open is on line %d)", s.open[last].line)
@@ -152,6 +159,8 @@ type lineFinder struct {
 	offset, line    int64
 	// used is an offset before which no line will be asked for.
 	used int64
+	// last is the last byte that was read.
+	last byte
 }
 
 func (l *lineFinder) Read(p []byte) (int, error) {
@@ -159,6 +168,9 @@ func (l *lineFinder) Read(p []byte) (int, error) {
 		return 0, tokenTooLong(l.line)
 	}
 	n, err := l.text.Read(p)
+	if n > 0 {
+		l.last = p[n-1]
+	}
 	if len(l.pending) < len(l.buffer) {
 		l.buffer = append(l.buffer[:0], l.pending...)
 	}

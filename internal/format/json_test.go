@@ -85,12 +85,13 @@ func TestPathsInABody(t *testing.T) {
 func TestDamagedJSON(t *testing.T) {
 	docCheck(t, "a.json", []docCase{
 		{name: "cut short", content: "[\n{\"a\":1},\n{\"a\":", fails: "a.json:3: the file ends"},
-		{name: "cut between records", content: "[\n{\"a\":1}", fails: "a.json:2: the file ends"},
+		{name: "cut between records", content: "[\n{\"a\":1}\n", fails: "a.json:2: the file ends"},
 		{name: "cut after the records", content: `{"items":[{"a":1}],"next":"`, options: "rows:items", fails: "a.json:1: the file ends"},
 		{name: "last line cut", file: "a.jsonl", content: "{\"a\":1}\n{\"a\":\"x", fails: "a.jsonl:2: the file ends"},
 		{name: "a line left open", file: "a.jsonl", content: "{\"a\":1}\n{\"a\":2\n{\"a\":3}\n", fails: "a.jsonl:3: this is not JSON … line 2"},
 		{name: "far down", file: "a.jsonl", content: strings.Repeat("{\"a\":1}\n", 30_000) + "{a:1}\n", fails: "a.jsonl:30001: this is not JSON"},
-		{name: "trailing comma", content: "[\n{\"a\":1,}]", fails: "a.json:2: this is not JSON"},
+		{name: "trailing comma", content: "[\n{\"a\":1,}]", fails: "a.json:2: this is not JSON … remove the comma"},
+		{name: "comment", content: "// note\n[]", fails: "a.json:1 … no comments"},
 		{name: "NaN", content: `[{"a":NaN}]`, fails: "a.json:1 … write null"},
 		{name: "latin1", content: "[\n{\"a\":\"\xe9\"}]", fails: "a.json:2 … encoding:"},
 		{name: "named encoding", content: "[{\"a\":\"\xe9\"}]", options: "encoding:latin1", want: "a:text\né"},

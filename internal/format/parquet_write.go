@@ -35,12 +35,12 @@ func writeParquet(_ context.Context, w io.Writer, rows table.Rows, _ WriteOption
 		schema.Group[name] = parquet.Optional(node)
 		schema.fields = append(schema.fields, parquet.Group{name: schema.Group[name]}.Fields()...)
 	}
-	writer := parquet.NewWriter(w, parquet.NewSchema("schema", schema), parquet.Compression(&parquet.Snappy),
+	writer := parquet.NewGenericWriter[any](w, parquet.NewSchema("schema", schema), parquet.Compression(&parquet.Snappy),
 		parquet.DataPageVersion(1), parquet.DataPageStatistics(false), parquet.DictionaryMaxBytes(256<<10))
 	return writeRowGroups(writer, rows, converters)
 }
 
-func writeRowGroups(writer *parquet.Writer, rows table.Rows, converters []parquetConverter) error {
+func writeRowGroups(writer *parquet.GenericWriter[any], rows table.Rows, converters []parquetConverter) error {
 	var values []parquet.Value
 	row := outRow{columns: rows.Columns()}
 	for done, held := 0, 0; ; {

@@ -22,10 +22,13 @@ func readWorkbook(in *Input, _ *table.Records) error {
 	}
 	if in.Options.Sheet != "" {
 		sheet, err := sheetNamed(sheets, in.Options.Sheet)
-		if err == nil {
-			_, err = readSheet(in, sheet)
+		if err != nil {
+			return inSource(in, err)
 		}
-		return inSource(in, err)
+		if found, err := readSheet(in, sheet); found || err != nil {
+			return inSource(in, err)
+		}
+		return in.Sheet().Close()
 	}
 	for i, sheet := range sheets {
 		if sheet.Hidden {
@@ -42,7 +45,7 @@ func readWorkbook(in *Input, _ *table.Records) error {
 	if slices.ContainsFunc(sheets, func(s workbook.Sheet) bool { return s.Hidden }) {
 		return inSource(in, &table.Error{Cause: "every sheet is empty or hidden", Fix: "name one with sheet: (" + sheetNames(sheets) + ")"})
 	}
-	return nil
+	return in.Sheet().Close()
 }
 
 // sheetNamed finds a sheet by its name, as written or loosely, or else by its position from 1.

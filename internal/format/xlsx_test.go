@@ -42,6 +42,7 @@ long|` + strings.Repeat("aΣ", 6000)
 			{name: "by position", content: book, options: "sheet:2", want: "code:text\nx"},
 			{name: "merged", content: book, options: "sheet:Merged", want: "region:text shop:text sales:integer\nNorth|a|1\nNorth|b|2\nSouth|c|3", note: "A4:A5"},
 			{name: "skip", content: book, options: "sheet:Merged; skip:2", body: "n = Sales", want: "n:integer\n1\n2\n3"},
+			{name: "empty", content: book, options: "sheet:Empty", body: "id", fails: name + ": it is empty"},
 			{name: "missing", content: book, options: "sheet:Sales", fails: name + `: there is no sheet "Sales" … "Cells", "Merged"`},
 			{name: "cut short", content: book[:len(book)/2], fails: name + ": the workbook is damaged or cut short"},
 		})
@@ -109,8 +110,9 @@ func TestSheetsAsOtherProgramsWriteThem(t *testing.T) {
 		{name: "dates among timestamps", content: sheet("", a, `<c s="3"><v>45322</v></c>`, `<c s="4"><v>45322.99999999999</v></c>`),
 			want: "a:timestamp\n2024-01-31 00:00:00\n2024-02-01 00:00:00"},
 		{name: "ISO cells", content: sheet("", a, `<c s="3" t="d"><v>2024-01-31T00:00:00.000</v></c>`), want: "a:date\n2024-01-31"},
-		{name: "escapes and phonetics", content: sheet("", a, `<c t="inlineStr"><is><t>_x005F_x0041__x000D__xD83D__xDE00_</t><rPh><t>no</t></rPh></is></c>`),
+		{name: "escapes and phonetics", content: sheet("", a, `<c t="inlineStr"><is><t>_x005F_x0041__x000D__xD83D__xDE00_</t><rPh><t>no</t><r><t>no</t></r></rPh></is></c>`),
 			want: "a:text\n_x0041_\r😀"},
+		{name: "a string stored twice", content: sheet("", a, `<c t="inlineStr"><v>x0</v><is><t>x</t></is></c>`), want: "a:text\nx"},
 		{name: "gaps", content: sheet("", ab, `<c r="B2"><v>1</v></c>`, `<c s="3"/>`, `<c><v>2</v></c>`), want: "a:integer b:integer\n∅|1\n2|∅"},
 		{name: "a table that starts in column C", content: sheet("", "<c/><c/>"+ab, `<c r="C2"><v>1</v></c><c><v>2</v></c>`), want: "a:integer b:integer\n1|2"},
 		{name: "a cell past the header", content: sheet("", ab, text("x")+text("y"), text("x")+text("y")+text("note")), want: "a:text b:text column_3:text\nx|y|∅\nx|y|note"},

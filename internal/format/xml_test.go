@@ -32,7 +32,7 @@ func TestXML(t *testing.T) {
 		{name: "declared encoding", content: "<?xml version='1.0' encoding='ISO-8859-1'?><r><p><a>\xe9</a></p></r>", want: "a:text\né"},
 		{name: "undeclared encoding", content: "<r>\n<p><a>\xe9</a></p></r>", fails: "a.xml:2 … encoding:"},
 		{name: "cut short", content: "<r>\n<p><a>1</a></p>\n<p><a>2", fails: "a.xml:3: the file ends before <a>"},
-		{name: "cut between records", content: "<r>\n<p><a>1</a></p>", fails: "a.xml:2: the file ends before <r>"},
+		{name: "cut between records", content: "<r>\n<p><a>1</a></p>\n", fails: "a.xml:2: the file ends before <r>"},
 		{name: "crossed tags", content: "<r>\n<p><a>1</p></r>", fails: "a.xml:2 … <a> of line 2 is closed by </p>"},
 		{name: "bare ampersand", content: "<r>\n<p>a & b</p></r>", fails: "a.xml:2 … &amp;"},
 		{name: "entities are not expanded", content: `<!DOCTYPE r [<!ENTITY e SYSTEM "other.txt">]><r><p>&e;</p></r>`, fails: "a.xml:1 … not expanded"},

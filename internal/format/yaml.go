@@ -93,8 +93,12 @@ func (s *yamlStream) fault(err error) error {
 	}
 	parts := regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`).FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
+	if line == 0 && !strings.Contains(parts[2], "anchor") && !strings.Contains(parts[2], "control characters") {
+		// The parser leaves out the line if it is the first.
+		line = 1
+	}
 	// The parser names the line where the value that it was reading began.
-	fault := &table.Error{Line: s.lines.original(line), Cause: "this is not YAML: " + parts[2], Fix: "look at this line and those that follow"}
+	fault := &table.Error{Line: s.lines.original(line), Cause: "this is not YAML: " + parts[2], Fix: "look at this line and those that follow; a no-break space looks like a space, but is none"}
 	if tab := int(s.lines.firstTab); tab > 0 && tab >= line && (strings.Contains(parts[2], "tab character") || strings.Contains(parts[2], "cannot start any token") && tab == line) {
 		fault.Line, fault.Fix = s.lines.original(tab), "YAML forbids tabs here; indent with spaces, as expand -i -t 2 does"
 	} else if line == 0 {

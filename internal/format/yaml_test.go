@@ -23,6 +23,7 @@ func TestYAML(t *testing.T) {
 		{name: "block text", content: "- a: |\n    1\n    2\n", want: "a:text\n1\n2\n"},
 		{name: "tabs", content: "items:\n- a: 1\n\tb: 2\n", fails: "a.yaml:3 … indent with spaces"},
 		{name: "cut short", content: "- a: 1\n- a: \"x", fails: "a.yaml:2: this is not YAML"},
+		{name: "the first line", content: "```yaml\n- a: 1\n", fails: "a.yaml:1: this is not YAML"},
 		{name: "unknown alias", content: "- a: 1\n- a: *nothing\n", fails: "a.yaml … nothing"},
 		{name: "latin1", content: "- a: 1\n- a: \xe9\n", fails: "a.yaml:2 … encoding:"},
 		{name: "alias bomb", content: laughs, fails: "aliases make the file more than 100 times as large"},

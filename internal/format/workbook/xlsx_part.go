@@ -64,6 +64,8 @@ type tag struct {
 	end          bool
 	attributes   []xmlscan.Attribute
 	text         []byte
+	// phonetic says that the tag is in a string's guide to pronunciation.
+	phonetic bool
 }
 
 func (t *tag) opens(parent, name string) bool {
@@ -101,7 +103,7 @@ func natural(digits []byte) (n int) {
 func (t *tag) flag(name string) bool { return t.attribute(name) == "1" || t.attribute(name) == "true" }
 
 // isShownText reports whether the tag ends a run of a string's text, and not of its phonetic guide.
-func (t *tag) isShownText() bool { return t.end && string(t.name) == "t" && string(t.parent) != "rPh" }
+func (t *tag) isShownText() bool { return t.end && string(t.name) == "t" && !t.phonetic }
 
 // eachTag streams a part. Prefixes are ignored, which covers both the strict and the usual namespaces.
 func (a archive) eachTag(name string, visit func(*tag) error) error {
@@ -143,6 +145,9 @@ func (a archive) eachTag(name string, visit func(*tag) error) error {
 			t.parent = open[depth]
 			depth++
 			open[depth] = append(open[depth][:0], t.name...)
+		}
+		if string(t.name) == "rPh" {
+			t.phonetic = !t.end
 		}
 		if err := visit(&t); err != nil {
 			return err

@@ -43,6 +43,9 @@ func (x *xlsxBook) scan(part string, rows *rowBuilder) error {
 			}
 		case t.closes("row", "c"):
 			return x.add(&c, rows)
+		case t.opens("c", "is"):
+			// Some programs write a <v> as well.
+			c.text = c.text[:0]
 		case t.opens("c", "f"):
 			c.formula = true
 		case t.opens("sheetData", "row"):

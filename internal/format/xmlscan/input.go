@@ -18,6 +18,8 @@ type input struct {
 	// given counts the bytes that the library has had, which may not pass most.
 	given, most      int64
 	last, beforeLast byte
+	// exhausted says that the library has met the end.
+	exhausted bool
 }
 
 func (in *input) countLines() int64 {
@@ -39,6 +41,7 @@ func (in *input) fill() {
 func (in *input) ReadByte() (byte, error) {
 	for in.at == len(in.buffer) {
 		if in.err != nil {
+			in.exhausted = errors.Is(in.err, io.EOF)
 			return 0, in.err
 		}
 		in.fill()

@@ -88,7 +88,13 @@ func New(r io.Reader, limit int64) *Scanner {
 }
 
 // Line is where the last token, or the error, ended.
-func (s *Scanner) Line() int64 { return s.in.countLines() }
+func (s *Scanner) Line() int64 {
+	if s.in.exhausted && s.in.last == '\n' {
+		// A file's last line feed starts no line.
+		return s.in.countLines() - 1
+	}
+	return s.in.countLines()
+}
 
 // Next returns io.EOF at the end, and an *xml.SyntaxError, whose Line means nothing, for what is not XML.
 func (s *Scanner) Next() (*Token, error) {
