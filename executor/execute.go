@@ -52,7 +52,7 @@ func (p *Project) take(ctx context.Context, t *turn) {
 		p.emit(Event{Kind: Started, Step: t.step, Text: v.reason.label(), Detail: e.cause(v)})
 		e.output = newStepOutput(p, t.step, t.key)
 		err = e.runWithRetries(ctx)
-		e.output.close()
+		e.output.close(err)
 	}
 	if t.duration = time.Since(t.start); err == nil {
 		t.result = done

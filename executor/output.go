@@ -147,7 +147,15 @@ func (o *stepOutput) flush() {
 	}
 }
 
-func (o *stepOutput) close() { _ = o.log.Close() }
+// close ends the log with the step's failure, if any.
+func (o *stepOutput) close(failure error) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if failure != nil {
+		o.writeLog("flow: " + failure.Error() + "\n")
+	}
+	_ = o.log.Close()
+}
 
 // lastLines may be called on nil, for a step that never started.
 func (o *stepOutput) lastLines() string {
