@@ -1,0 +1,165 @@
+package main
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"example.com/flow/dag"
+	"example.com/flow/executor"
+	"example.com/flow/internal/testenv"
+	"example.com/flow/internal/workspace"
+	"example.com/flow/parser"
+	"example.com/flow/steps"
+)
+
+// pages maps each page of the manual to its text.
+func pages(t *testing.T) map[string]string {
+	all := map[string]string{}
+	for _, pattern := range []string{"README.md", "docs/*.md", "examples/*.md", "examples/*/README.md"} {
+		paths, _ := filepath.Glob(filepath.Join(testenv.Root(t), pattern))
+		for _, path := range paths {
+			text, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			all[path] = string(text)
+		}
+	}
+	return all
+}
+
+// blocks gives each fenced block as its language, the rest of its first line, and its text.
+func blocks(page string) [][]string {
+	return regexp.MustCompile("(?ms)^```(\\w+) ?([^\n]*)\n(.*?)^```$").FindAllStringSubmatch(page, -1)
+}
+
+// emptyWorld keeps the examples from asking any server.
+type emptyWorld struct{}
+
+func (emptyWorld) List(string, int) ([]string, error)        { return nil, nil }
+func (emptyWorld) Exists(parser.Place, string) (bool, error) { return false, nil }
+func (emptyWorld) Made(string) bool                          { return false }
+
+func checkWorkflow(t *testing.T, text string) error {
+	path := filepath.Join(t.TempDir(), "Gofile")
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		return err
+	}
+	env, hasCommands := []string{}, false
+	for _, mention := range regexp.MustCompile(`\$\[([A-Z_]+)]`).FindAllStringSubmatch(text, -1) {
+		env = append(env, mention[1]+"=given")
+	}
+	w, err := parser.Parse(path, parser.Config{Env: env, Run: func(_ parser.Command, out io.Writer) error {
+		hasCommands = true
+		_, err := io.WriteString(out, "printed")
+		return err
+	}})
+	if err != nil {
+		return err
+	}
+	graph, err := dag.Build(w, emptyWorld{}, "", nil)
+	if err == nil {
+		_, err = graph.Select(nil)
+	}
+	if err == nil && !hasCommands {
+		_, err = executor.Open(t.Context(), path, executor.Config{Env: env})
+	}
+	return err
+}
+
+func TestWorkflowsInTheManualAreValid(t *testing.T) {
+	count := 0
+	for path, page := range pages(t) {
+		for _, block := range blocks(page) {
+			if block[1] == "gofile" {
+				if count++; checkWorkflow(t, block[3]) != nil {
+					t.Errorf("%s: %v", filepath.Base(path), checkWorkflow(t, block[3]))
+				}
+			}
+		}
+	}
+	if count < 20 {
+		t.Errorf("only %d examples were found", count)
+	}
+}
+
+// The tutorial's files are written and its commands run; each line that it shows must be printed.
+func TestTutorial(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("PATH", filepath.Dir(testenv.Flow(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
+	shell := func(script, input string) string {
+		command := exec.Command("sh", "-c", script)
+		command.Dir, command.Stdin = dir, strings.NewReader(input)
+		output, err := command.CombinedOutput()
+		if err != nil {
+			t.Fatalf("%s: %v\n%s", script, err, output)
+		}
+		return "\n" + string(output)
+	}
+	for _, block := range blocks(pages(t)[filepath.Join(testenv.Root(t), "docs/tutorial.md")]) {
+		if _, file, ok := strings.Cut(block[2], "="); ok {
+			shell("mkdir -p raw; cat >> "+file, block[3])
+			continue
+		}
+		var output string
+		for line := range strings.Lines(block[3]) {
+			if script, ok := strings.CutPrefix(line, "$ "); ok {
+				output = shell(script, "")
+			} else if !strings.Contains(output, "\n"+line) {
+				t.Fatalf("no line %q in:%s", line, output)
+			}
+		}
+	}
+	shell("test -s report.html -a -s revenue.png -a -s sheets/march.xlsx", "")
+}
+
+func TestManualNamesEverything(t *testing.T) {
+	var code strings.Builder
+	for path, page := range pages(t) {
+		if strings.Contains(path, "/docs/") {
+			code.WriteString(strings.Join(regexp.MustCompile("`[^`\n]+`").FindAllString(page, -1), "\n"))
+		}
+	}
+	man, err := exec.Command(testenv.Flow(t), "--manual").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var names []string
+	for _, flag := range regexp.MustCompile(`\\fB(-[-\w]+)\\fR`).FindAllStringSubmatch(strings.ReplaceAll(string(man), `\-`, "-"), -1) {
+		names = append(names, flag[1])
+	}
+	if len(names) < 40 {
+		t.Fatalf("the man page has only the flags %v", names)
+	}
+	for _, kind := range steps.Builtin(&workspace.Workspace{}) {
+		names = append(append(names, kind.Spec().Name), kind.Spec().Options...)
+	}
+	source, err := os.ReadFile(filepath.Join(testenv.Root(t), "executor/options.go"))
+	general := regexp.MustCompile(`(?m)^\t\t\{"([-\w]+)", `).FindAllStringSubmatch(string(source), -1)
+	if err != nil || len(general) < 10 {
+		t.Fatalf("the options that every kind has were not found: %v", err)
+	}
+	for _, option := range general {
+		names = append(names, option[1])
+	}
+	for _, name := range names {
+		if !regexp.MustCompile("[`\\[ ][+-]?" + regexp.QuoteMeta(name) + "[`:\\] \\[]").MatchString(code.String()) {
+			t.Errorf("no page names %s", name)
+		}
+	}
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	for path, page := range pages(t) {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`).FindAllStringSubmatch(page, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
+				t.Errorf("%s: %v", filepath.Base(path), err)
+			}
+		}
+	}
+}
