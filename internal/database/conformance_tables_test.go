@@ -200,6 +200,11 @@ func TestEnginesPointAtTheFault(t *testing.T) {
 			tr.refuses(err)
 			tr.refuses(v.try(sql))
 		}
+		statement.SQL = "SELECT a,\n  q.oops FROM (SELECT 1 AS a) AS q"
+		_, err := v.read(statement)
+		if fault, ok := errors.AsType[*SQLError](err); !ok || fault.Offset < strings.Index(statement.SQL, "q.oops") {
+			tr.Errorf("got %#v: %[1]v", err)
+		}
 		v.wants("SELECT 1", "1")
 	})
 }

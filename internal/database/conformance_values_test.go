@@ -225,3 +225,27 @@ func TestMySQLNamesItsLimitOnARow(t *testing.T) {
 		tr.refuses(tr.connect(Write).replace("t", columnGrid(table.Blob, table.BlobValue(make([]byte, 9<<20)))), "max_allowed_packet")
 	})
 }
+
+func TestEnginesTakeTheColumnsThatFilesHave(t *testing.T) {
+	onEngines(t, allProducts, func(tr *trial) {
+		v, survey := tr.connect(Write), &grid{rows: make([][]table.Value, 1)}
+		for n := range 300 {
+			survey.columns = append(survey.columns, table.Column{Name: fmt.Sprint("q", n), Type: table.Text})
+			survey.rows[0] = append(survey.rows[0], table.TextValue([]byte("an answer")))
+		}
+		tr.must(v.replace("survey", survey, "q0"))
+		v.holds("survey", survey)
+
+		if err := v.replace("boxes", integerGrid("xmin rowid", 1, 2)); tr.product == "postgres" {
+			tr.refuses(err, "xmin_value = xmin")
+		} else {
+			v.wants("SELECT * FROM boxes", "1, 2")
+		}
+
+		got, err := v.read(Statement{SQL: "SELECT 1 AS a, 2 AS a"})
+		tr.must(err)
+		if names := namesOf(got.columns); !reflect.DeepEqual(names, []string{"a", "a_2"}) || got.String() != "1, 2" {
+			tr.Errorf("got %v: %v", names, got)
+		}
+	})
+}

@@ -158,6 +158,9 @@ func (c *duckdbConn) CreateAs(ctx context.Context, name Name, query Statement) e
 }
 
 func (c *duckdbConn) Index(ctx context.Context, name Name, columns []string, unique bool) error {
+	if name.Schema == duckdbTempSchema && !unique {
+		return nil // it would be for joins, which DuckDB does by hashing
+	}
 	index := duckdbIndex{unique, "(" + joinEach(columns, c.Quote) + ")"}
 	if strings.HasPrefix(name.Table, ownPrefix) && name.Schema != duckdbTempSchema {
 		c.laterIndexes[name] = append(c.laterIndexes[name], index)

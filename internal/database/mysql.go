@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -18,7 +19,7 @@ type mysqlEngine struct{}
 
 func (mysqlEngine) Traits() Traits {
 	return Traits{
-		Name: "MySQL", Sharing: ManyWriters, DDLCommits: true, MaxColumns: 1017, MaxName: 64,
+		Name: "MySQL", Sharing: ManyWriters, DDLCommits: true, IndexFindsRepeats: true, MaxColumns: 1017, MaxName: 64,
 		Syntax: Syntax{Backticks: true, BackslashEscapes: true, HashComments: true},
 	}
 }
@@ -226,6 +227,8 @@ func (c *mysqlConn) ask(ctx context.Context, sql string) ([][]string, error) {
 // Error numbers that MySQL and MariaDB share, and MariaDB's for a killed connection.
 const (
 	mysqlServerShutdown   = 1053
+	mysqlUnknownColumn    = 1054
+	mysqlRowTooLarge      = 1118
 	mysqlTableDenied      = 1142
 	mysqlConnectionKilled = 1927
 )
@@ -253,12 +256,24 @@ func (c *mysqlConn) explain(ctx context.Context, err error, sql string) error {
 			fault.Err = errors.New("syntax error at the end of the statement")
 		}
 	}
+	if _, quoted, found := strings.Cut(complaint.Message, "'"); found && complaint.Number == mysqlUnknownColumn {
+		quoted, _, _ = strings.Cut(strings.ToLower(quoted), "'")
+		tokens, name := c.Traits().Syntax.tokens(sql), quoted[strings.LastIndexByte(quoted, '.')+1:]
+		if i := slices.IndexFunc(tokens, func(t token) bool { return t.name() == name }); i >= 0 {
+			fault.Offset = tokens[i].start
+		}
+	}
 	return fault
 }
 
 type mysqlComplaint struct{ *mysql.MySQLError }
 
 func (c mysqlComplaint) Error() string { return c.Message }
+
+func isMySQLError(err error, number uint16) bool {
+	complaint, ok := errors.AsType[mysqlComplaint](err)
+	return ok && complaint.Number == number
+}
 
 func (c *mysqlConn) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), farewellTimeout)

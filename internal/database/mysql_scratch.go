@@ -2,7 +2,6 @@ package database
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,11 +49,10 @@ func (c *mysqlConn) CreateTemp(ctx context.Context, columns []table.Column) (Nam
 			if err := c.holdScratch(ctx, name); err != nil {
 				return err
 			}
-			err := c.run(ctx, "CREATE TABLE "+definition)
-			if complaint, ok := errors.AsType[mysqlComplaint](err); !ok || complaint.Number != mysqlTableDenied {
+			if err := c.create(ctx, "CREATE TABLE "+definition, ""); !isMySQLError(err, mysqlTableDenied) {
 				return err
 			}
 		}
-		return c.run(ctx, "CREATE TEMPORARY TABLE "+definition)
+		return c.create(ctx, "CREATE TEMPORARY TABLE "+definition, "")
 	})
 }

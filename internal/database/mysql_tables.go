@@ -77,7 +77,18 @@ func (c *mysqlConn) Create(ctx context.Context, name Name, columns []table.Colum
 	if err := c.makeRoom(ctx, name); err != nil {
 		return err
 	}
-	return c.run(ctx, "CREATE TABLE "+c.fullName(name)+" "+columnDefinitions(c, columns, mysqlType)+c.tableOptions())
+	return c.create(ctx, "CREATE TABLE "+c.fullName(name)+" "+columnDefinitions(c, columns, mysqlType)+c.tableOptions(), "")
+}
+
+// create runs a CREATE TABLE, of which the user wrote written. InnoDB refuses some 200 text columns for fear
+// of a row that would not fit a page. Without that check, which takes a privilege to lift, only such a row is refused.
+func (c *mysqlConn) create(ctx context.Context, sql, written string) error {
+	_, err := c.conn.ExecContext(ctx, sql, nil)
+	if err = c.explain(ctx, err, written); isMySQLError(err, mysqlRowTooLarge) && c.run(ctx, "SET innodb_strict_mode = OFF") == nil {
+		_, err = c.conn.ExecContext(ctx, sql, nil)
+		return c.explain(ctx, err, written)
+	}
+	return err
 }
 
 func (c *mysqlConn) CreateAs(ctx context.Context, name Name, query Statement) error {
@@ -89,8 +100,7 @@ func (c *mysqlConn) CreateAs(ctx context.Context, name Name, query Statement) er
 	if err != nil {
 		return err
 	}
-	_, err = c.conn.ExecContext(ctx, "CREATE TABLE "+c.fullName(name)+columns+c.tableOptions()+" AS "+strings.TrimLeft(sql, " \t\r\n"), nil)
-	return c.explain(ctx, err, query.SQL)
+	return c.create(ctx, "CREATE TABLE "+c.fullName(name)+columns+c.tableOptions()+" AS "+strings.TrimLeft(sql, " \t\r\n"), query.SQL)
 }
 
 // roomyColumns declares a query's columns. The server would cut each to fit today's values, as VARCHAR(3) NOT NULL, and refuse an append.

@@ -16,7 +16,7 @@ type postgresEngine struct{ Standard }
 
 func (postgresEngine) Traits() Traits {
 	return Traits{
-		Name: "PostgreSQL", Sharing: ManyWriters, MaxColumns: 1600, MaxName: 63,
+		Name: "PostgreSQL", Sharing: ManyWriters, IndexFindsRepeats: true, MaxColumns: 1600, MaxName: 63,
 		Syntax: Syntax{DollarQuotes: true, EscapeStrings: true, NestedComments: true},
 	}
 }

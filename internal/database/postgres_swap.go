@@ -121,11 +121,8 @@ func (c *postgresConn) rebuild(ctx context.Context, old postgresRelation, rename
 
 // remakeView leaves out a view of flow's own that no longer fits. Its step, which must wait for this one, makes it anew.
 func (c *postgresConn) remakeView(ctx context.Context, view Name, script string) error {
-	err := c.run(ctx, "SAVEPOINT flow_view;"+script+"RELEASE flow_view")
+	err := c.attempt(ctx, script)
 	if _, unfit := errors.AsType[*SQLError](err); !unfit {
-		return err
-	}
-	if err := c.run(ctx, "ROLLBACK TO flow_view"); err != nil {
 		return err
 	}
 	if owned, lookErr := c.madeByFlow(ctx, view); lookErr != nil || owned {

@@ -1,9 +1,11 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"example.com/flow/internal/table"
@@ -87,6 +89,11 @@ func (c *postgresConn) needSchema(ctx context.Context, schema string) error {
 }
 
 func (c *postgresConn) Create(ctx context.Context, name Name, columns []table.Column) error {
+	for _, column := range columns {
+		if slices.Contains([]string{"xmin", "xmax", "cmin", "cmax", "ctid", "tableoid"}, column.Name) {
+			return fmt.Errorf("PostgreSQL keeps the column name %s for itself\n  fix: give it another name under a [load] step, such as: %[1]s_value = %[1]s", column.Name)
+		}
+	}
 	if err := c.needSchema(ctx, name.Schema); err != nil {
 		return err
 	}
@@ -113,11 +120,23 @@ func (c *postgresConn) CreateAs(ctx context.Context, name Name, query Statement)
 
 // Index leaves the name to the server, which picks one that is free in the schema.
 func (c *postgresConn) Index(ctx context.Context, name Name, columns []string, unique bool) error {
-	command := "CREATE INDEX"
-	if unique {
-		command = "CREATE UNIQUE INDEX"
+	index := "INDEX ON " + QuoteName(c, name) + " (" + joinEach(columns, c.Quote) + ")"
+	if !unique {
+		return c.runOn(ctx, name, "CREATE "+index)
 	}
-	return c.runOn(ctx, name, command+" ON "+QuoteName(c, name)+" ("+joinEach(columns, c.Quote)+")")
+	if !c.inTransaction() {
+		return c.runOn(ctx, name, "CREATE UNIQUE "+index)
+	}
+	return c.attempt(ctx, "CREATE UNIQUE "+index+";")
+}
+
+// attempt runs statements whose failure leaves the transaction usable.
+func (c *postgresConn) attempt(ctx context.Context, script string) error {
+	err := c.run(ctx, "SAVEPOINT flow_attempt;"+script+"RELEASE flow_attempt")
+	if _, refused := errors.AsType[*SQLError](err); refused {
+		return cmp.Or(c.run(ctx, "ROLLBACK TO flow_attempt"), err)
+	}
+	return err
 }
 
 func (c *postgresConn) Expose(ctx context.Context, as string, real Name, columns []string) error {

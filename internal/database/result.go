@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"example.com/flow/internal/table"
@@ -64,6 +65,9 @@ func newTextRows(described []resultColumn, source textSource) (table.Rows, error
 		if column.rounded {
 			rows.notes = append(rows.notes, "column "+column.Name+" has more digits than a real holds, and is rounded; cast it to text to keep them")
 		}
+	}
+	for i, name := range distinctNames(namesOf(rows.columns)) {
+		rows.columns[i].Name = name
 	}
 	return rows, nil
 }
@@ -133,6 +137,23 @@ func addTextCell(batch *table.Batch, kind table.Type, text []byte) error {
 	}
 	batch.AddData(kind, text)
 	return nil
+}
+
+// distinctNames gives a repeated name _2, _3, as in a header.
+func distinctNames(names []string) []string {
+	distinct := make([]string, len(names))
+	written, given := map[string]bool{}, map[string]bool{}
+	for _, name := range names {
+		written[strings.ToLower(name)] = true
+	}
+	for i, name := range names {
+		distinct[i] = name
+		for n := 2; given[strings.ToLower(distinct[i])] || distinct[i] != name && written[strings.ToLower(distinct[i])]; n++ {
+			distinct[i] = fmt.Sprint(name, "_", n)
+		}
+		given[strings.ToLower(distinct[i])] = true
+	}
+	return distinct
 }
 
 // collectText reads a small result whole, with NULL as "".

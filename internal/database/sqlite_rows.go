@@ -5,9 +5,7 @@ package database
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"strings"
 
 	"example.com/flow/internal/database/csqlite"
 	"example.com/flow/internal/table"
@@ -43,23 +41,6 @@ func (c *sqliteConn) Query(ctx context.Context, statement Statement) (table.Rows
 	}
 	r.settle()
 	return r, nil
-}
-
-// distinctNames gives a repeated name _2, _3, as in a header.
-func distinctNames(names []string) []string {
-	distinct := make([]string, len(names))
-	written, given := map[string]bool{}, map[string]bool{}
-	for _, name := range names {
-		written[strings.ToLower(name)] = true
-	}
-	for i, name := range names {
-		distinct[i] = name
-		for n := 2; given[strings.ToLower(distinct[i])] || distinct[i] != name && written[strings.ToLower(distinct[i])]; n++ {
-			distinct[i] = fmt.Sprint(name, "_", n)
-		}
-		given[strings.ToLower(distinct[i])] = true
-	}
-	return distinct
 }
 
 func (r *sqliteRows) fetch() (err error) {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"example.com/flow/internal/testenv"
 )
 
 func named(name string) Function {
@@ -158,7 +160,7 @@ func TestScalarsTakeAnyValueAndPassNullOn(t *testing.T) {
 	value := rapid.OneOf(rapid.Just[any](nil), rapid.Int64().AsAny(), rapid.Float64().AsAny(), rapid.String().AsAny(),
 		rapid.SliceOf(rapid.Byte()).AsAny(), rapid.StringMatching(`(%[YmdfzbQ%]?|[0-9.,e\\$ -]){0,6}`).AsAny())
 	functions := Functions()
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Check(t, 300, func(t *rapid.T) {
 		for _, f := range functions {
 			if f.Call == nil {
 				continue
@@ -173,7 +175,7 @@ func TestScalarsTakeAnyValueAndPassNullOn(t *testing.T) {
 }
 
 func TestSpelledValuesAreReadBack(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Check(t, 300, func(t *rapid.T) {
 		same := func(want any, name string, args ...any) {
 			if got, err := call(name, args...); got != want || err != nil {
 				t.Fatalf("%s%q gave %v, %v; want %v", name, args, got, err, want)
