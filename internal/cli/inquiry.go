@@ -1,0 +1,288 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"example.com/flow/internal/database"
+	"example.com/flow/internal/format"
+	"example.com/flow/internal/pipeline"
+	"example.com/flow/internal/store"
+	"example.com/flow/internal/suggest"
+	"example.com/flow/internal/workspace"
+)
+
+// inquiry is what --query and --show share: the files, tables and options that their words name.
+type inquiry struct {
+	*app
+	w      *workspace.Workspace
+	inputs []pipeline.Ref
+	read   []pipeline.Option
+	write  format.WriteOptions
+	// home is the database that the query runs in.
+	home     string
+	cleanups []func()
+	// speaking guards the console while a goroutine reads ahead.
+	speaking sync.Mutex
+}
+
+// newInquiry works with the workflow's databases if there is one, and else with flow.db in this folder.
+func (a *app) newInquiry(ctx context.Context, words []string) (*inquiry, error) {
+	q := &inquiry{app: a}
+	if project, err := a.open(ctx); err == nil {
+		q.w = project.Workspace()
+	} else if !errors.Is(err, errNoWorkflow) {
+		return nil, err
+	} else if err := q.standAlone(); err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, word := range words {
+		if taken, err := q.takeOption(word); err != nil {
+			q.close()
+			return nil, usageError(err.Error(), "")
+		} else if !taken {
+			names = append(names, word)
+		}
+	}
+	for _, name := range names {
+		if err := q.addInput(ctx, name); err != nil {
+			q.close()
+			return nil, orSignal(ctx, err)
+		}
+	}
+	for _, input := range q.inputs {
+		q.home = cmp.Or(q.home, input.Database)
+	}
+	q.home = cmp.Or(q.home, database.DefaultName)
+	return q, nil
+}
+
+func (q *inquiry) standAlone() error {
+	dir, err := os.Getwd()
+	stores := store.NewSet(store.Config{Getenv: os.Getenv, AWSCredentials: q.credentials})
+	q.w = &workspace.Workspace{Dir: dir, Databases: database.NewPool(dir, nil), Stores: stores}
+	q.cleanups = append(q.cleanups, func() { _ = errors.Join(stores.Close(), q.w.Databases.Close()) })
+	return err
+}
+
+func (q *inquiry) close() {
+	for _, cleanup := range q.cleanups {
+		cleanup()
+	}
+	q.cleanups = nil
+}
+
+// takeOption reads a word such as dates:dmy or -header.
+func (q *inquiry) takeOption(word string) (taken bool, err error) {
+	key, value, found := strings.Cut(word, ":")
+	if word == "-header" || word == "+header" {
+		key, value, found = "header", fmt.Sprint(word[0] == '+'), true
+	}
+	switch {
+	case !found || exists(word) || q.w.Databases.Check(key) == nil:
+		return false, nil
+	case key == "in":
+		q.home = value
+		return true, q.w.Databases.Check(value)
+	case key == "to" && q.json:
+		return true, errors.New("to: and --json cannot be used together")
+	case key == "to":
+		q.write.To = value
+		return true, format.CheckWrite("", q.write)
+	case slices.Contains(format.ReadKeys(), key):
+		q.read = append(q.read, pipeline.Option{Key: key, Value: value})
+		_, err := format.ParseReadOptions([]format.Option{{Key: key, Value: value}}, "", "", 0)
+		return true, err
+	}
+	return false, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// addInput reads a word as a step's input is read.
+func (q *inquiry) addInput(ctx context.Context, word string) error {
+	ref := pipeline.Ref{Name: word}
+	if match := regexp.MustCompile(`^([\pL_][\pL\d_]*)=(.+)`).FindStringSubmatch(word); match != nil && !exists(word) {
+		ref.Alias, ref.Name = strings.ToLower(match[1]), match[2]
+	}
+	prefix, rest, hasPrefix := strings.Cut(ref.Name, ":")
+	var err error
+	switch {
+	case ref.Name == "-":
+		ref.Name = "stdin"
+		ref.Path, err = q.spool(ctx, q.stdin)
+	case hasPrefix && !exists(ref.Name) && q.isStore(ref.Name):
+		ref.Path, ref.Name = ref.Name, store.Shown(ref.Name)
+	case hasPrefix && !exists(ref.Name) && q.w.Databases.Check(prefix) == nil:
+		ref, err = q.findTable(ctx, ref, prefix, strings.ToLower(rest))
+	default:
+		return q.addFiles(ctx, ref)
+	}
+	q.inputs = append(q.inputs, ref)
+	return err
+}
+
+func (q *inquiry) isStore(name string) bool {
+	_, err := q.w.Stores.For(name)
+	return err == nil && store.Scheme(name) != ""
+}
+
+// addFiles looks in this folder, and then in the workflow's.
+func (q *inquiry) addFiles(ctx context.Context, ref pipeline.Ref) error {
+	here, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	for _, dir := range []string{here, q.w.Dir} {
+		if ref.Path = ref.Name; !filepath.IsAbs(ref.Name) {
+			ref.Path = filepath.Join(dir, ref.Name)
+		}
+		if branched := ref.Path + "#" + q.branch; q.branch != "" && exists(branched) {
+			ref.Path = branched
+		}
+		if info, err := os.Stat(ref.Path); err == nil {
+			return q.addFile(ctx, ref, info)
+		} else if errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+		if !strings.Contains(ref.Name, "*") {
+			continue
+		}
+		matches, _ := doublestar.FilepathGlob(ref.Name, doublestar.WithFilesOnly(), doublestar.WithNoHidden())
+		slices.Sort(matches)
+		for _, match := range matches {
+			path, _ := filepath.Abs(match)
+			q.inputs = append(q.inputs, pipeline.Ref{Name: match, Path: path, Alias: ref.Alias, Glob: ref.Path})
+		}
+		if len(matches) > 0 {
+			return nil
+		}
+	}
+	// A bare word may be a table of the project.
+	if found, err := q.findTable(ctx, ref, cmp.Or(q.home, database.DefaultName), strings.ToLower(ref.Name)); err == nil {
+		q.inputs = append(q.inputs, found)
+		return nil
+	}
+	return q.missing(ref.Name)
+}
+
+func (q *inquiry) addFile(ctx context.Context, ref pipeline.Ref, info fs.FileInfo) error {
+	if !info.Mode().IsRegular() && !info.IsDir() {
+		pipe, err := os.Open(ref.Path)
+		if err != nil {
+			return err
+		}
+		defer pipe.Close()
+		if ref.Path, err = q.spool(ctx, pipe); err != nil {
+			return err
+		}
+	}
+	q.inputs = append(q.inputs, ref)
+	return nil
+}
+
+// spool saves what comes through a pipe, which may have to be read twice.
+func (q *inquiry) spool(ctx context.Context, pipe io.Reader) (string, error) {
+	file, err := os.CreateTemp(q.tempDir, "flow-")
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	q.cleanups = append(q.cleanups, func() { _ = os.Remove(file.Name()) })
+	copied := make(chan error, 1)
+	go func() {
+		_, err := io.Copy(file, pipe)
+		copied <- err
+	}()
+	select {
+	case err = <-copied:
+		return file.Name(), err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+// existence asks whether a table is there. The stamp spares the hashing of one that flow did not make.
+func existence(table string) database.Ask { return database.Ask{Table: table, Stamp: "SELECT 1"} }
+
+func (q *inquiry) branchSuffix() string { return "__" + strings.ReplaceAll(q.branch, ".", "_") }
+
+func (q *inquiry) findTable(ctx context.Context, ref pipeline.Ref, db, name string) (pipeline.Ref, error) {
+	asks := []database.Ask{existence(name)}
+	if q.branch != "" {
+		asks = slices.Insert(asks, 0, existence(name+q.branchSuffix()))
+	}
+	states, err := q.w.Databases.States(ctx, db, asks)
+	if err != nil {
+		return ref, err
+	}
+	found := slices.IndexFunc(states, func(state database.State) bool { return state.Exists })
+	if found < 0 {
+		return ref, q.missing(db + ":" + name)
+	}
+	return pipeline.Ref{Name: db + ":" + name, Database: db, Table: name, Stored: asks[found].Table, Alias: ref.Alias}, nil
+}
+
+func (q *inquiry) missing(name string) error {
+	var known []string
+	if project := q.project.Load(); project != nil {
+		for _, step := range project.Workflow().Steps {
+			for _, output := range step.Outputs {
+				if output.Path == name || output.Path == database.DefaultName+":"+name {
+					return fmt.Errorf("%s has not been made yet\n  fix: run flow %s", output.Path, output.Path)
+				}
+				known = append(known, output.Path)
+			}
+		}
+	}
+	if key, value, found := strings.Cut(name, ":"); found && q.w.Databases.Check(key) != nil {
+		for _, option := range format.ReadKeys() {
+			known = append(known, option+":"+value)
+		}
+	}
+	siblings, _ := os.ReadDir(filepath.Dir(name))
+	for _, sibling := range siblings {
+		known = append(known, filepath.Join(filepath.Dir(name), sibling.Name()))
+	}
+	cause := "no file or table is called " + name
+	if fix := suggest.Hint(name, slices.Values(known), ""); fix != "" {
+		cause += "\n  fix: " + fix
+	}
+	return errors.New(cause)
+}
+
+func (q *inquiry) note(message string) {
+	q.speaking.Lock()
+	defer q.speaking.Unlock()
+	q.console.Note(message)
+}
+
+func (q *inquiry) warn(message string) {
+	q.speaking.Lock()
+	defer q.speaking.Unlock()
+	q.console.Warn(message)
+}
+
+// orSignal gives the signal in place of err, if that is why the work failed.
+func orSignal(ctx context.Context, err error) error {
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return nil
+}
