@@ -1,8 +1,10 @@
 """What the benchmarks share: timing one command, taking turns, and printing a table."""
 import os
+import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -20,13 +22,15 @@ class Cost(NamedTuple):
 
 def measure(command: Sequence[str], folder: Path | str, env: dict[str, str] | None = None) -> Cost:
     """Run a command that must succeed, with its output dropped."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != 0:
-        sys.exit(f"{command[0]} ended with status {process.returncode}")
+    with tempfile.TemporaryFile() as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode != 0:
+            errors.seek(0)
+            sys.exit(f"{command[0]} ended with status {process.returncode}:\n{errors.read().decode(errors='replace')}")
     return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 
 
@@ -50,3 +54,26 @@ def print_table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for row in [heads, ["---"] * len(heads), *rows]:
         print(f"| {' | '.join(row)} |")
     print(flush=True)
+
+
+def print_comparison(title: str, costs: dict[str, Cost], peers: Sequence[str]) -> None:
+    print_table(
+        [title, "time", "CPU", "peak memory", *(f"time / {peer}" for peer in peers)],
+        [
+            [name, duration(c.seconds), duration(c.cpu), f"{c.megabytes:.0f} MB", *(f"{c.seconds / costs[peer].seconds:.2f}" for peer in peers)]
+            for name, c in costs.items()
+        ],
+    )
+
+
+def write_orders(csv: Path, rows: int) -> None:
+    with csv.open("wb") as out:
+        subprocess.run([sys.executable, GENERATORS / "orders.py", str(rows)], stdout=out, check=True)
+
+
+def repeat_rows(source: Path, target: Path, times: int) -> None:
+    with source.open("rb") as rows, target.open("wb") as out:
+        header = out.write(rows.readline())
+        for _ in range(times):
+            rows.seek(header)
+            shutil.copyfileobj(rows, out)

@@ -6,38 +6,22 @@ workflow and opens no artifact. A profile of a large file is set against one of 
 """
 import pathlib
 import random
-import resource
 import shutil
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
-from typing import NamedTuple
+
+from measure import Cost, in_turns, measure
 
 HEADER = "id,placed,region,amount,note\n"
 
 
-class Cost(NamedTuple):
-    wall: float
-    cpu: float
+def median(folder: pathlib.Path, command: list[str], rounds: int = 3, uncached: bool = False) -> Cost:
+    def once() -> Cost:
+        for cache in folder.glob(".flow/workflows/*/previews.json") if uncached else ():
+            cache.unlink()
+        return measure(command, folder)
 
-
-def cpu_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def measure(folder: pathlib.Path, command: list[str], rounds: int = 3, uncached: bool = False) -> Cost:
-    costs = []
-    for _ in range(rounds):
-        if uncached:
-            for cache in folder.glob(".flow/workflows/*/previews.json"):
-                cache.unlink()
-        wall, cpu = time.perf_counter(), cpu_of_children()
-        subprocess.run(command, cwd=folder, check=True, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-        costs.append(Cost(time.perf_counter() - wall, cpu_of_children() - cpu))
-    return Cost(statistics.median(c.wall for c in costs), statistics.median(c.cpu for c in costs))
+    return in_turns({"": once}, rounds)[""]
 
 
 def orders(rows: int) -> str:
@@ -61,22 +45,22 @@ def write_workflow(folder: pathlib.Path, steps: int) -> None:
 
 
 def row(what: str, ours: Cost, peer: str, theirs: Cost) -> None:
-    ratios = f"{ours.wall / theirs.wall:.2f} | {ours.cpu / theirs.cpu:.2f}"
-    print(f"| {what} | {ours.wall:.3f} s | {ours.cpu:.3f} s | {peer} | {theirs.wall:.3f} s | {ratios} |", flush=True)
+    ratios = f"{ours.seconds / theirs.seconds:.2f} | {ours.cpu / theirs.cpu:.2f}"
+    print(f"| {what} | {ours.seconds:.3f} s | {ours.cpu:.3f} s | {peer} | {theirs.seconds:.3f} s | {ratios} |", flush=True)
 
 
 def many_steps(flow: str, folder: pathlib.Path, steps: int) -> None:
     write_workflow(folder, steps)
-    measure(folder, [flow, "--auto"], rounds=1)
-    status = measure(folder, [flow, "--status"])
-    first = measure(folder, [flow, "--report=report.html"], rounds=3 if steps <= 1000 else 1, uncached=True)
+    median(folder, [flow, "--auto"], rounds=1)
+    status = median(folder, [flow, "--status"])
+    first = median(folder, [flow, "--report=report.html"], rounds=3 if steps <= 1000 else 1, uncached=True)
     megabytes = (folder / "report.html").stat().st_size / 1e6
     row(f"first report, {steps:,} steps ({megabytes:.1f} MB)", first, "flow --status", status)
-    row(f"later report, {steps:,} steps", measure(folder, [flow, "--report=report.html"]), "first report", first)
+    row(f"later report, {steps:,} steps", median(folder, [flow, "--report=report.html"]), "first report", first)
     if steps <= 1000 and shutil.which("dot"):
-        measure(folder, [flow, "--graph=dot"], rounds=1)
-        dot = measure(folder, ["dot", "-Tsvg", "flow.dot"], rounds=1)
-        row(f"--graph=svg, {steps:,} steps", measure(folder, [flow, "--graph=svg"]), "dot -Tsvg", dot)
+        median(folder, [flow, "--graph=dot"], rounds=1)
+        dot = median(folder, ["dot", "-Tsvg", "flow.dot"], rounds=1)
+        row(f"--graph=svg, {steps:,} steps", median(folder, [flow, "--graph=svg"]), "dot -Tsvg", dot)
 
 
 def large_file(flow: str, folder: pathlib.Path) -> None:
@@ -86,9 +70,9 @@ def large_file(flow: str, folder: pathlib.Path) -> None:
     for blocks in (10, 100):
         with (folder / "orders.csv").open("w") as file:
             file.writelines([HEADER] + [block] * blocks)
-        firsts.append(measure(folder, [flow, "--report=report.html"], uncached=True))
+        firsts.append(median(folder, [flow, "--report=report.html"], uncached=True))
     row("first report, a file of 10,000,000 rows", firsts[1], "1,000,000 rows", firsts[0])
-    row("later report, the same file", measure(folder, [flow, "--report=report.html"]), "first report", firsts[1])
+    row("later report, the same file", median(folder, [flow, "--report=report.html"]), "first report", firsts[1])
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from measure import GENERATORS, Cost, duration, in_turns, measure, print_table
+from measure import GENERATORS, Cost, duration, in_turns, measure, print_comparison, print_table
 
 BODY = "\n  cat $INPUTS > $OUTPUT\n"
 
@@ -19,12 +19,8 @@ def generate(root: Path, steps: int) -> Path:
     return folder
 
 
-def compare(title: str, contenders: dict[str, Callable[[], Cost]], runs: int, against: str = "ninja") -> None:
-    costs = in_turns(contenders, runs)
-    print_table(
-        [f"{title}, median of {runs}", "time", "CPU", "peak memory", f"time / {against}"],
-        [[name, duration(c.seconds), duration(c.cpu), f"{c.megabytes:.0f} MB", f"{c.seconds / costs[against].seconds:.2f}"] for name, c in costs.items()],
-    )
+def compare(title: str, contenders: dict[str, Callable[[], Cost]], runs: int) -> None:
+    print_comparison(f"{title}, median of {runs}", in_turns(contenders, runs), ["ninja"])
 
 
 def peers(steps: int) -> dict[str, list[str]]:
@@ -32,7 +28,7 @@ def peers(steps: int) -> dict[str, list[str]]:
     if steps <= 1000 and shutil.which("task"):
         found["Task"] = ["task", "-s", "-C2"]
     if steps <= 10_000 and shutil.which("snakemake"):
-        found["Snakemake"] = ["sh", "-c", "exec snakemake -c2 -q 2>/dev/null"]
+        found["Snakemake"] = ["snakemake", "-c2", "-q"]
     return found
 
 

@@ -7,40 +7,18 @@ import argparse
 import os
 import select
 import socket
-import statistics
 import subprocess
 import sys
 import tempfile
 import threading
-import time
 import uuid
-from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-GENERATOR = Path(__file__).resolve().parents[2] / "shared" / "bench" / "orders.py"
+from measure import Cost, in_turns, measure, print_comparison, write_orders
+
 READY_TABLE = """CREATE TABLE ready (order_id bigint, customer text, zip text, city text, placed date, quantity bigint,
   amount double precision, lat double precision, lon double precision, note text)"""
-
-
-@dataclass
-class Run:
-    seconds: float
-    cpu: float
-    megabytes: float
-
-
-def measure(command: list[str], folder: Path, address: str) -> Run:
-    start = time.perf_counter()
-    with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(command, cwd=folder, env={**os.environ, "DB": address}, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode != 0:
-            log.seek(0)
-            sys.exit(f"{command[0]} failed:\n{log.read().decode()}")
-    return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 
 
 def psql(address: str, sql: str) -> str:
@@ -49,24 +27,18 @@ def psql(address: str, sql: str) -> str:
 
 def compare_loads(flow: str, folder: Path, address: str, rows: int, runs: int) -> None:
     (folder / "Gofile").write_text("%database db $[DB]\ndb:orders <- orders.csv [load]\n")
-    contenders = {
-        "flow `[load]`": ("orders", [flow]),
-        "psql `\\copy` into a ready table": ("ready", ["psql", "-Xq", "-c", "\\copy ready FROM 'orders.csv' CSV HEADER", address]),
-    }
-    results: dict[str, list[Run]] = {name: [] for name in contenders}
-    for _ in range(runs):
-        for name, (table, command) in contenders.items():
-            psql(address, f"DROP TABLE IF EXISTS orders, ready; {READY_TABLE}")
-            psql(address, "CHECKPOINT")
-            results[name].append(measure(command, folder, address))
-            if (found := int(psql(address, f"SELECT count(*) FROM {table}"))) != rows:
-                sys.exit(f"{name} loaded {found} rows of {rows}")
-    medians = [statistics.median(run.seconds for run in done) for done in results.values()]
-    print(f"| {rows:,} rows into PostgreSQL, median of {runs} | time | client's CPU | peak memory | time / psql |\n|---|---|---|---|---|")
-    for (name, done), seconds in zip(results.items(), medians):
-        cpu, megabytes = statistics.median(run.cpu for run in done), max(run.megabytes for run in done)
-        print(f"| {name} | {seconds:.2f} s | {cpu:.2f} s | {megabytes:.0f} MB | {seconds / medians[-1]:.2f} |")
-    print(flush=True)
+
+    def load(table: str, command: list[str]) -> Cost:
+        psql(address, f"DROP TABLE IF EXISTS orders, ready; {READY_TABLE}")
+        psql(address, "CHECKPOINT")
+        cost = measure(command, folder, os.environ | {"DB": address})
+        if (found := int(psql(address, f"SELECT count(*) FROM {table}"))) != rows:
+            sys.exit(f"{command[0]} loaded {found} rows of {rows}")
+        return cost
+
+    copy = ["psql", "-Xq", "-c", "\\copy ready FROM 'orders.csv' CSV HEADER", address]
+    costs = in_turns({"flow `[load]`": lambda: load("orders", [flow]), "psql": lambda: load("ready", copy)}, runs)
+    print_comparison(f"{rows:,} rows into PostgreSQL, median of {runs}", costs, ["psql"])
 
 
 class Relay:
@@ -100,14 +72,15 @@ class Relay:
 
 def count_round_trips(flow: str, folder: Path, address: str, most: int) -> None:
     relay = Relay(address)
+    env = os.environ | {"DB": relay.address}
     (folder / "one.csv").write_text("a\n1\n")
     print("| fresh tables in PostgreSQL | round trips, with logging in | time |\n|---|---|---|")
     for tables in 10, most:
         (folder / "Gofile").write_text("%database db $[DB]\n" + "".join(f"db:t{n} <- one.csv [load]\n" for n in range(tables)))
-        measure([flow, "-j", "4"], folder, relay.address)
+        measure([flow, "-j", "4"], folder, env)
         versions = "SELECT string_agg(version, '' ORDER BY name) FROM _flow_tables"
         before, relay.round_trips = psql(address, versions), 0
-        run = measure([flow], folder, relay.address)
+        run = measure([flow], folder, env)
         if psql(address, versions) != before:
             sys.exit("a fresh table was made again")
         print(f"| {tables:,} | {relay.round_trips} | {run.seconds * 1000:.0f} ms |", flush=True)
@@ -117,22 +90,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("flow", type=Path, help="the built binary")
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--tables", type=int, default=1000)
-    parser.add_argument("--generator", type=Path, default=GENERATOR, help="prints a CSV file of as many orders as its argument says")
     args = parser.parse_args()
     if not (server := os.environ.get("FLOW_TEST_POSTGRES")):
         sys.exit('FLOW_TEST_POSTGRES is not set; run: eval "$(scripts/services.sh start postgres)"')
-    if not args.generator.exists():
-        sys.exit(f"{args.generator} is missing; name another with --generator")
     flow, schema = str(args.flow.resolve()), f"bench_{uuid.uuid4().hex}"
     address = f"{server}{'&' if '?' in server else '?'}options=-csearch_path%3D{schema}"
     psql(server, f"CREATE SCHEMA {schema}")
     try:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            with (folder / "orders.csv").open("wb") as out:
-                subprocess.run([sys.executable, args.generator, str(args.rows)], stdout=out, check=True)
+            write_orders(folder / "orders.csv", args.rows)
             compare_loads(flow, folder, address, args.rows, args.runs)
             count_round_trips(flow, folder, address, args.tables)
     finally:

@@ -14,18 +14,17 @@ import functools
 import http.server
 import os
 import random
-import resource
 import shutil
 import socket
 import socketserver
-import subprocess
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
+
+from measure import Cost, in_turns, measure
 
 OBJECTS = 1000
 JOBS = 50
@@ -38,32 +37,22 @@ class Bench:
     env: dict[str, str]
     runs: int
 
-    def run(self, command: list[str]) -> str:
-        done = subprocess.run(command, cwd=self.dir, env=self.env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-        if done.returncode:
-            raise SystemExit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
-        return done.stdout
-
-    def measure(self, command: list[str]) -> tuple[float, float]:
-        """Gives the seconds on the clock and of CPU."""
-        before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        self.run(command)
-        wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-        return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    def run(self, command: list[str]) -> Cost:
+        return measure(command, self.dir, self.env)
 
     def workflow(self, text: str, *args: str) -> list[str]:
         (self.dir / "Gofile").write_text(text + "\n")
         return [self.flow, *args]
 
     def compare(self, what: str, ours: list[str], peer: str, theirs: list[str], reset: Callable[[], None] = lambda: None) -> None:
-        """Takes turns, flow last so that its result can be checked, and prints the best of each."""
-        times: list[list[tuple[float, float]]] = [[], []]
-        for _ in range(self.runs):
-            for side, command in zip(times, (theirs, ours)):
-                reset()
-                side.append(self.measure(command))
-        (their_wall, their_cpu), (wall, cpu) = (map(min, zip(*side)) for side in times)
-        print(f"| {what} | {wall:.2f} s | {peer} | {their_wall:.2f} s | {wall / their_wall:.2f} | {cpu / their_cpu:.2f} |", flush=True)
+        """flow goes last, so that its result can be checked."""
+
+        def once(command: list[str]) -> Cost:
+            reset()
+            return self.run(command)
+
+        other, own = in_turns({peer: lambda: once(theirs), "flow": lambda: once(ours)}, self.runs).values()
+        print(f"| {what} | {own.seconds:.2f} s | {peer} | {other.seconds:.2f} s | {own.seconds / other.seconds:.2f} | {own.cpu / other.cpu:.2f} |", flush=True)
 
     def clear(self) -> None:
         shutil.rmtree(self.dir / "out", ignore_errors=True)
