@@ -208,7 +208,7 @@ func TestShellQuotesPastedPaths(t *testing.T) {
 }
 
 func TestShellPassesAnyNameAsOneWord(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	testenv.Check(t, 100, func(r *rapid.T) {
 		names := rapid.SliceOfN(rapid.StringOfN(rapid.RuneFrom([]rune(" \t\n'\"`$()*?[]{}\\!#&;|<>~-aé")), 1, 8, -1), 1, 3).Draw(r, "names")
 		s := newShellStep(t, true, names...)
 		want := s.Inputs[0].Path + "/"

@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
+
+	"example.com/flow/internal/testenv"
 )
 
 // profiledRows gives one row a batch, and may change its columns once on the way.
@@ -116,7 +118,7 @@ func TestProfileHidesBeforeItShortens(t *testing.T) {
 }
 
 func TestProfileHistogramHoldsEveryValue(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Check(t, 100, func(t *rapid.T) {
 		kind, value := Real, rapid.Float64().AsAny()
 		if rapid.Bool().Draw(t, "whole") {
 			kind, value = Integer, rapid.Int().AsAny()
@@ -140,7 +142,7 @@ func TestOneLineIsShortAndSafe(t *testing.T) {
 	if fits, cut := OneLine("åäö", 3), OneLine("åäöx", 3); fits != "åäö" || cut != "åä…" {
 		t.Errorf("got %q and %q", fits, cut)
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Check(t, 100, func(t *rapid.T) {
 		line := OneLine(string(rapid.SliceOf(rapid.Byte()).Draw(t, "text")), 8)
 		if !utf8.ValidString(line) || utf8.RuneCountInString(line) > 8 || strings.ContainsFunc(line, unicode.IsControl) {
 			t.Fatalf("got %q", line)

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"example.com/flow/internal/testenv"
 )
 
 func boxes(count int) []Size { return slices.Repeat([]Size{{100, 40}}, count) }
@@ -47,7 +49,7 @@ func TestCrossingsAreUndone(t *testing.T) {
 }
 
 func TestAnyGraphIsPlacedCleanly(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Check(t, 100, func(t *rapid.T) {
 		sizes := make([]Size, rapid.IntRange(2, 25).Draw(t, "nodes"))
 		for n := range sizes {
 			sizes[n] = Size{float64(rapid.IntRange(40, 200).Draw(t, "width")), float64(2 * rapid.IntRange(10, 40).Draw(t, "height"))}

@@ -21,6 +21,7 @@ import (
 	"pgregory.net/rapid"
 
 	"example.com/flow/internal/report/outline"
+	"example.com/flow/internal/testenv"
 	"example.com/flow/internal/secret"
 	"example.com/flow/internal/workspace"
 )
@@ -114,7 +115,7 @@ func TestALargeFileIsSampledAndItsEndIsNotRead(t *testing.T) {
 }
 
 func TestACutLeavesWholeRecords(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Check(t, 100, func(t *rapid.T) {
 		records := rapid.SliceOfN(rapid.SliceOfN(rapid.StringOf(rapid.SampledFrom([]rune("a,\"\n"))), 2, 2), 2, 8).Draw(t, "records")
 		var file bytes.Buffer
 		_ = csv.NewWriter(&file).WriteAll(append([][]string{{"a", "b"}}, records...))
