@@ -130,7 +130,8 @@ func (w *world) act(t *rapid.T) {
 	default:
 		trap := action
 		if action != "exit 1" {
-			trap = "kill -" + action + " $PPID; sleep 600"
+			// The sleep is short, since the next run waits out a body that killed flow before flow had listed it.
+			trap = "kill -" + action + " $PPID; sleep 5; exit 1"
 		}
 		before := w.outputs()
 		w.write("trap."+step.name, trap)
