@@ -204,6 +204,32 @@ func TestInputsJoinByName(t *testing.T) {
 	}
 }
 
+func TestInputsKeepTheirOwnDecimalMarks(t *testing.T) {
+	for _, c := range []struct {
+		commas, semicolons string
+		loadCase
+	}{
+		{"4.50", "12,50", loadCase{want: "v:real | 4.5 | 12.5", says: "between semicolons"}},
+		{"4.50", "12,50", loadCase{body: "v real", want: "v:real | 4.5 | 12.5"}},
+		{"1,234", "2,5|1,234", loadCase{want: "v:real | 1234.0 | 2.5 | 1.234", warns: "between semicolons"}},
+		{"1.234", "2,5", loadCase{want: "v:real | 1.234 | 2.5"}},
+		{"4.50", "12.50", loadCase{want: "v:real | 4.5 | 12.5"}},
+		{"4,50", "12,50", loadCase{want: "v:real | 4.5 | 12.5"}},
+		{"4.50", "1,234", loadCase{want: "v:real | 4.5 | 1234.0", warns: "between semicolons too"}},
+		{"4.50", "1.5|2,5", loadCase{want: `v:text | "4.50" | "1.5" | "2,5"`, warns: "stays text"}},
+	} {
+		c.check(t, loadSources(stepOptions(t, "", c.body),
+			memorySource("a.csv", oneColumn(",", c.commas)), memorySource("b.csv", oneColumn(";", c.semicolons))))
+	}
+
+	long := memorySource("a.csv", "v,w\n"+strings.Repeat("0.5,1\n", filler))
+	for late, want := range map[string]string{"2,5;1\n": "| 0.5 1 | 2.5 1", "1.25;1\n2,5;1\n": `| "1.25" 1 | "2,5" 1`} {
+		if got := loadSources(ReadOptions{}, long, memorySource("b.csv", "v;w\n"+late)).String(); !strings.HasSuffix(got, want) {
+			t.Errorf("%q after many points gave %s", late, got[max(0, len(got)-60):])
+		}
+	}
+}
+
 func TestRowsJoinAnExistingTable(t *testing.T) {
 	first := loadSources(ReadOptions{}, memorySource("in.csv", "id;day;kg;code\n1;27/04/2021;1,5;007\n"))
 	if want := (table.Conventions{"day": "dmy", "kg": "comma"}); !maps.Equal(first.settled, want) {

@@ -14,11 +14,14 @@ const (
 	asBoolean readings = 1 << iota
 	asPoint
 	asComma
+	// asLocal takes a decimal comma between semicolons and a point elsewhere, for inputs saved in different countries.
+	asLocal
 	asDayFirst
 	asMonthFirst
 	asEpoch
 
 	asNumber = asPoint | asComma
+	asDigits = asNumber | asLocal
 	asDate   = asDayFirst | asMonthFirst
 )
 
@@ -36,8 +39,10 @@ const (
 	hasComma
 	pointFraction
 	commaFraction
+	localFraction
 	pointGroups
 	commaGroups
+	localGroups
 	// wideInteger is an integer that a real cannot hold.
 	wideInteger
 	roundedFraction
@@ -100,6 +105,13 @@ type position struct {
 	line   int64
 	// separator is what stands between the input's cells, if it is one byte.
 	separator byte
+}
+
+func (at *position) localMark() byte {
+	if at.separator == ';' {
+		return ','
+	}
+	return '.'
 }
 
 func (e *example) keepFirst(v *Value, at *position) {
@@ -205,7 +217,7 @@ func (c *column) classify(v *Value, open readings, at *position) (fits readings,
 			open &= asDate
 		}
 		if _, ok := infinity(text); ok && c.given != Integer {
-			return open & asNumber, hasInfinity
+			return open & asDigits, hasInfinity
 		}
 		fits, seen = c.classifyText(text, open, at)
 	}
@@ -221,16 +233,16 @@ const midnight = " 00:00:00"
 func (c *column) classifyNumeric(v *Value, open readings) (fits readings, seen traits) {
 	if n, ok := numeric(v); ok {
 		if suits, shows := c.judgeNumber(n); suits {
-			fits, seen = asNumber, shows
+			fits, seen = asDigits, shows
 			if n.fraction {
-				seen |= pointFraction | commaFraction
+				seen |= pointFraction | commaFraction | localFraction
 			}
 		} else {
 			seen = shows & hasCode
 		}
 	}
 	if open&asEpoch != 0 || c.given == Boolean || c.given == Date || c.given == Timestamp {
-		more, shows := c.classifyText(numericText(v), open&^asNumber, nil)
+		more, shows := c.classifyText(numericText(v), open&^asDigits, nil)
 		fits, seen = fits|more, seen|shows
 	}
 	return fits, seen
@@ -278,7 +290,7 @@ func (c *column) classifyText(text []byte, open readings, at *position) (fits re
 			return asBoolean, 0
 		}
 	}
-	if open&asNumber != 0 {
+	if open&asDigits != 0 {
 		fits, seen = c.classifyDigits(text, open, at)
 	}
 	if open&asEpoch != 0 {
@@ -315,10 +327,10 @@ func when(condition bool, t traits) traits {
 
 func (c *column) classifyDigits(text []byte, open readings, at *position) (fits readings, seen traits) {
 	if _, ok := plainInteger(text); ok {
-		return asNumber, 0
+		return asDigits, 0
 	}
 	marks := when(bytes.IndexByte(text, '.') >= 0, hasPoint) | when(bytes.IndexByte(text, ',') >= 0, hasComma)
-	for i, mark := range [...]byte{'.', ','} {
+	for i, mark := range [...]byte{'.', ',', at.localMark()} {
 		if open&(asPoint<<i) == 0 {
 			continue
 		}

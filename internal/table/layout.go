@@ -92,6 +92,8 @@ func (t *Typer) addColumn(key string, c *column, order DateOrder) *column {
 	c.allowed = t.allowedFor(c, order)
 	if c.fits = c.allowed; c.given == Integer && c.allowed == asNumber {
 		c.fits = asPoint // or 1.234 would pass for an integer
+	} else if c.allowed&asNumber == asNumber {
+		c.fits |= asLocal
 	}
 	t.columns, t.named[key] = append(t.columns, c), c
 	if c.given != Null {

@@ -132,7 +132,7 @@ func (t *Typer) explainText(c *column) {
 	}
 	switch {
 	case c.given != Null || c.seen&hasValue == 0 || c.seen&hasCode != 0:
-	case c.fits&asNumber != 0 && c.seen&wideInteger != 0:
+	case c.fits&asDigits != 0 && c.seen&wideInteger != 0:
 		warn("it has fractions, and a real cannot hold %s", c.rounded)
 	case c.twoWayNumbers():
 		warn("%s may have a fraction or thousands; add decimal:comma or decimal:point", c.twoWay)
@@ -152,7 +152,7 @@ func (t *Typer) explainText(c *column) {
 }
 
 func (t *Typer) explainNumbers(c *column) (convention string) {
-	if c.seen&(hasPoint|hasComma) != 0 {
+	if c.seen&(hasPoint|hasComma) != 0 && c.plan.reading != asLocal {
 		convention = "point"
 		if c.plan.reading == asComma {
 			convention = "comma"
@@ -160,6 +160,10 @@ func (t *Typer) explainNumbers(c *column) (convention string) {
 	}
 	grouped := c.seen&c.plan.ofMark(pointGroups) != 0
 	switch {
+	case c.plan.reading == asLocal:
+		t.note(grouped, "", c.name, ": read with decimal commas between semicolons, and with points in the other inputs")
+	case c.fits&asLocal != 0 && t.marks.commas && t.marks.semicolons && grouped && !c.twoWayNumbers():
+		t.note(true, "", c.name, ": took numbers like 1,234 to have thousands, between semicolons too; if that is wrong, load those inputs apart")
 	case c.twoWayNumbers() && (c.plan.reading == asComma && grouped || t.marks.proven != c.plan.reading && (grouped || t.marks.semicolons || t.marks.proven != 0)):
 		meaning, other := "a fraction", "comma"
 		if grouped {

@@ -24,6 +24,9 @@ type marks struct {
 
 // provenMark is the decimal mark that the column's cells insist on, if any.
 func (c *column) provenMark() readings {
+	if c.fits&asDigits == asLocal {
+		return asLocal
+	}
 	if fits := c.fits & asNumber; fits != asNumber && c.seen&(hasPoint|hasComma) != 0 && c.given != Integer {
 		return fits
 	}
@@ -62,7 +65,7 @@ func (c *column) decide(all marks) plan {
 		return plan{Type: Boolean, reading: asBoolean}
 	case c.fits&asEpoch != 0 && c.epochUnits() != 0 && (c.given != Null || bits.OnesCount8(c.epochUnits()) == 1):
 		return c.decideDates(asEpoch)
-	case c.fits&asNumber != 0:
+	case c.fits&asDigits != 0:
 		if p, ok := c.decideNumbers(all); ok {
 			return p
 		}
@@ -83,7 +86,10 @@ func usualReading(t Type) readings {
 
 func (c *column) decideNumbers(all marks) (plan, bool) {
 	p := plan{Type: Integer, reading: asPoint}
+	mixed := c.fits&asLocal != 0 && all.commas && all.semicolons && c.seen&(hasPoint|hasComma) != 0
 	switch {
+	case c.fits&asNumber == 0, mixed && (c.fits&asPoint == 0 || all.proven&(asComma|asLocal) != 0):
+		p.reading = asLocal
 	case c.fits&asPoint == 0:
 		p.reading = asComma
 	case !c.twoWayNumbers() || all.commas && !all.semicolons:
@@ -104,15 +110,21 @@ func (c *column) decideNumbers(all marks) (plan, bool) {
 
 // ofMark turns pointFraction or pointGroups into the trait for the plan's decimal mark.
 func (p plan) ofMark(t traits) traits {
-	if p.reading == asComma {
+	switch p.reading {
+	case asComma:
 		return t << 1
+	case asLocal:
+		return t << 2
 	}
 	return t
 }
 
-func (p plan) mark() byte {
-	if p.reading == asComma {
+func (p plan) mark(at *position) byte {
+	switch p.reading {
+	case asComma:
 		return ','
+	case asLocal:
+		return at.localMark()
 	}
 	return '.'
 }
@@ -139,7 +151,7 @@ func (c *column) quickType() Type {
 	case p.Type == Text && c.isText():
 		return Text
 	case p.reading == 0 || c.fits&asEpoch != 0 || c.given == Null && c.seen&hasValue == 0:
-	case p.Type == Integer, p.Type == Date, p.Type == Real && c.provenMark() != 0:
+	case p.Type == Integer, p.Type == Date, p.Type == Real && c.provenMark() == p.reading:
 		return p.Type
 	case p.Type == Real && c.seen&(hasPoint|hasComma) == 0:
 		// JSON's numbers, which are read the same under either mark.
@@ -149,7 +161,7 @@ func (c *column) quickType() Type {
 }
 
 // convert reads a value that is not NULL by the column's plan. It fails if the plan was made without that value.
-func (c *column) convert(v *Value, b *Batch) (Cell, bool) {
+func (c *column) convert(v *Value, at *position, b *Batch) (Cell, bool) {
 	p, start := c.plan, len(b.Bytes)
 	data := func(appended []byte) (Cell, bool) {
 		b.Bytes = appended
@@ -162,7 +174,7 @@ func (c *column) convert(v *Value, b *Batch) (Cell, bool) {
 	case v.Kind == KindBoolean:
 		return Cell{Type: Boolean, Bits: v.Bits}, p.Type == Boolean
 	case v.Kind == KindInteger, v.Kind == KindReal, v.Kind == KindNumber:
-		if p.reading&asNumber != 0 {
+		if p.reading&asDigits != 0 {
 			return p.numberCell(numeric(v))
 		}
 		text = numericText(v)
@@ -179,7 +191,7 @@ func (c *column) convert(v *Value, b *Batch) (Cell, bool) {
 		if f, ok := infinity(text); ok {
 			return p.numberCell(number{real: f}, true)
 		}
-		return p.numberCell(parseNumber(text, p.mark()))
+		return p.numberCell(parseNumber(text, p.mark(at)))
 	}
 	m, ok := c.readMoment(text)
 	if !ok || !m.valid() {

@@ -215,7 +215,7 @@ func (t *Typer) emit(row []Value) error {
 				}
 			}
 		case Real:
-			if mark, ok := c.quickMark(v.Kind); ok {
+			if mark, ok := c.quickMark(v.Kind, &t.at); ok {
 				if f, ok := plainReal(v.Data, mark); ok {
 					cells[i] = Cell{Type: Real, Bits: math.Float64bits(f)}
 					continue
@@ -230,7 +230,7 @@ func (t *Typer) emit(row []Value) error {
 		}
 		t.learn(c, v)
 		var ok bool
-		if cells[i], ok = c.convert(v, b); !ok {
+		if cells[i], ok = c.convert(v, &t.at, b); !ok {
 			t.broken = true
 		}
 	}
@@ -247,11 +247,12 @@ func (t *Typer) emit(row []Value) error {
 }
 
 // quickMark is the decimal mark of a value, if it can teach the column nothing about marks.
-func (c *column) quickMark(kind Kind) (byte, bool) {
+func (c *column) quickMark(kind Kind, at *position) (byte, bool) {
 	if kind == KindNumber {
 		return '.', true
 	}
-	return c.plan.mark(), kind == KindRaw && c.seen&(hasPoint|hasComma) != 0
+	mark := c.plan.mark(at)
+	return mark, kind == KindRaw && c.seen&(hasPoint|hasComma) != 0 && (c.fits&asLocal == 0 || mark == at.localMark())
 }
 
 func (t *Typer) learn(c *column, v *Value) {
@@ -290,7 +291,7 @@ func (t *Typer) vet(row, record []Value) (bool, error) {
 	}
 	for _, c := range t.checked {
 		v := &row[c.index]
-		if v.Kind == KindNull || c.plainlyFits(v) {
+		if v.Kind == KindNull || c.plainlyFits(v, &t.at) {
 			continue
 		}
 		fits, seen := c.fits, c.seen
@@ -307,13 +308,15 @@ func (t *Typer) vet(row, record []Value) (bool, error) {
 }
 
 // plainlyFits spares admit the usual spellings, once they can teach it nothing.
-func (c *column) plainlyFits(v *Value) (ok bool) {
+func (c *column) plainlyFits(v *Value, at *position) (ok bool) {
 	switch {
 	case v.Kind != KindRaw:
 	case c.quick == Integer:
 		_, ok = plainInteger(v.Data)
-	case c.quick == Real && c.seen&(hasPoint|hasComma) != 0:
-		_, ok = plainReal(v.Data, c.plan.mark())
+	case c.quick == Real:
+		if mark, quick := c.quickMark(v.Kind, at); quick {
+			_, ok = plainReal(v.Data, mark)
+		}
 	case c.quick == Date:
 		ok = plainDate(v.Data)
 	}
