@@ -88,7 +88,7 @@ function groupPage({ name, state, members, node }) {
 
 function overviewPage() {
   const item = (entry, below) => el("a", { class: "item", href: entry.address },
-    el("div", {}, dot(entry.state), el("span", { class: "clip" }, entry.name)), below);
+    el("div", {}, dot(entry.state), clippedName(entry.name)), below);
   const waiting = mostUrgentFirst([...entriesOfStep.map(entries => entries[0]), ...sourceEntries])
     .filter(entry => entry.state !== "fresh" && entry.state !== "source");
   const changed = allEntries.filter(({ artifact }) => artifact?.change?.differs);

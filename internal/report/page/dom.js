@@ -17,6 +17,7 @@ const byId = id => document.getElementById(id);
 const soft = text => el("span", { class: "soft" }, text);
 const dot = state => el("span", { class: `dot ${state}`, role: "img", "aria-label": state });
 const pill = (look, text) => el("span", { class: `pill ${look}` }, text);
+const clippedName = name => el("span", { class: "clip start", title: name }, el("bdi", {}, name));
 const note = text => text && el("p", { class: "note" }, text);
 
 function card(title, aside, ...content) {

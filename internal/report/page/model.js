@@ -69,5 +69,5 @@ function entryLink(entry) {
     ? `${shortNumbers.format(preview.rows)} row${preview.rows === 1 ? "" : "s"}`
     : preview?.bytes !== undefined && size(preview.bytes);
   return el("a", { class: "entry", href: entry.address, title: entry.name },
-    dot(entry.state), el("span", { class: "clip" }, entry.name), measure && el("small", {}, measure));
+    dot(entry.state), clippedName(entry.name), measure && el("small", {}, measure));
 }
