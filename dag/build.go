@@ -1,8 +1,8 @@
 package dag
 
 import (
-	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,7 +14,8 @@ const maxSteps = 2_000_000
 
 // World answers what only I/O can. It is asked only for a workflow with patterns or globs.
 type World interface {
-	// List names what lies exactly depth levels under a folder, or with depth 0 the files at any level. Paths are as in parser.Name.
+	// List may be called for several folders at once. It names what lies exactly depth levels under a folder,
+	// or with depth 0 the files at any level. Paths are as in parser.Name.
 	List(folder string, depth int) ([]string, error)
 	Exists(place parser.Place, path string) (bool, error)
 	// Made reports whether a step once made path.
@@ -33,24 +34,31 @@ type builder struct {
 	queue []NodeID
 	// globbing lists the steps with a glob among their inputs.
 	globbing []StepID
-	listings map[listing][]string
+	listings map[listing]func() ([]string, error)
 	unknowns unknowns
 	// after holds orderings that are only likely, and so give way to a cycle.
 	after map[StepID][]StepID
 
 	edgeBlock []Edge
 	scratch   []byte
+	met       func([]Node)
 }
 
 // Build makes the graph. A pattern also gets an instance for each of targets that it can
 // make; they are as for Select, and may count from the folder cwd. A fault is a *parser.Error.
+//
+// If world has a method Met([]Node), that gets all but the last nodes, in order, as they are made.
+// Their Path, Place and Unknown are final by then.
 func Build(w *parser.Workflow, world World, cwd string, targets []string) (*Graph, error) {
 	g := &Graph{
-		Nodes: make([]Node, 0, len(w.Steps)*3/2+8), Steps: make([]Step, 0, len(w.Steps)),
 		dir: w.Dir, cwd: cwd, rivals: map[NodeID][]StepID{},
-		index: [3]map[string]NodeID{make(map[string]NodeID, len(w.Steps)*3/2), {}, {}},
+		index: [3]map[string]NodeID{{}, {}, {}},
 	}
-	b := &builder{Graph: g, world: world, workflow: w, listings: map[listing][]string{}, after: map[StepID][]StepID{}}
+	b := &builder{Graph: g, world: world, workflow: w, listings: map[listing]func() ([]string, error){}, after: map[StepID][]StepID{}}
+	b.reserve(len(w.Steps))
+	if eager, ok := world.(interface{ Met([]Node) }); ok {
+		b.met = eager.Met
+	}
 	for place, source := range w.Steps {
 		if !hasPattern(source.Inputs) && !hasPattern(source.Outputs) {
 			b.addStep(Step{Source: source, Number: int32(place), parent: NoStep}, nil)
@@ -70,6 +78,19 @@ func Build(w *parser.Workflow, world World, cwd string, targets []string) (*Grap
 	b.number()
 	b.link()
 	return g, nil
+}
+
+// reserve makes room for more steps, and their nodes.
+func (b *builder) reserve(steps int) {
+	if steps <= len(b.Steps) {
+		return
+	}
+	nodes := len(b.Nodes) + steps*3/2 + 8
+	b.Nodes, b.Steps = append(make([]Node, 0, nodes), b.Nodes...), append(make([]Step, 0, len(b.Steps)+steps), b.Steps...)
+	files := &b.index[space(parser.Local, false)]
+	larger := make(map[string]NodeID, nodes)
+	maps.Copy(larger, *files)
+	*files = larger
 }
 
 func hasPattern(names []parser.Name) bool {
@@ -100,6 +121,10 @@ func (b *builder) node(place parser.Place, path string, unknown bool) NodeID {
 		b.Nodes = append(b.Nodes, Node{Path: path, Place: place, Producer: NoStep, Unknown: unknown})
 		if unknown {
 			b.unknowns.add(id, wildcard.Compile(path, separator(place), nil))
+		}
+		const run = 256
+		if count := len(b.Nodes); count%run == 0 && b.met != nil {
+			b.met(b.Nodes[count-run:])
 		}
 	}
 	return id
@@ -167,7 +192,19 @@ func (b *builder) filledNode(name *patternName, values []string) NodeID {
 // findFilled leaves the path in b.scratch.
 func (b *builder) findFilled(name *patternName, values []string) (NodeID, bool) {
 	b.scratch = name.Append(b.scratch[:0], name.spell(values))
+	// Instances come in order, so a name's nodes tend to be evenly spaced. A guess is cheaper than a look into a large map.
+	for _, id := range [...]NodeID{name.last + name.stride, name.last} {
+		if id >= 0 && int(id) < len(b.Nodes) {
+			if node := &b.Nodes[id]; node.Path == string(b.scratch) && node.Place == name.Place && !node.Unknown {
+				name.last = id
+				return id, true
+			}
+		}
+	}
 	id, ok := b.index[space(name.Place, false)][string(b.scratch)]
+	if ok {
+		name.last, name.stride = id, id-name.last
+	}
 	return id, ok
 }
 
@@ -180,13 +217,17 @@ func (b *builder) number() {
 	if len(b.rules) == 0 {
 		return
 	}
-	slices.SortFunc(b.inFileOrder, func(x, y StepID) int {
-		s, t := &b.Steps[x], &b.Steps[y]
-		if s.Number != t.Number || x == y {
-			return cmp.Compare(s.Number, t.Number)
-		}
-		return strings.Compare(b.Nodes[s.Outputs[0].Node].Path, b.Nodes[t.Outputs[0].Node].Path)
-	})
+	// Taken place by place, instances are mostly in order already.
+	byPlace := make([][]StepID, len(b.workflow.Steps))
+	for id := range b.Steps {
+		byPlace[b.Steps[id].Number] = append(byPlace[b.Steps[id].Number], StepID(id))
+	}
+	output := func(id StepID) string { return b.Nodes[b.Steps[id].Outputs[0].Node].Path }
+	b.inFileOrder = b.inFileOrder[:0]
+	for _, instances := range byPlace {
+		slices.SortFunc(instances, func(x, y StepID) int { return strings.Compare(output(x), output(y)) })
+		b.inFileOrder = append(b.inFileOrder, instances...)
+	}
 	for number, id := range b.inFileOrder {
 		b.Steps[id].Number = int32(number)
 	}

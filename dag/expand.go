@@ -12,6 +12,7 @@ import (
 // expandRules makes the instances of every pattern: forwards from what exists
 // or is planned, and backwards from what steps and targets ask for.
 func (b *builder) expandRules(targets []string) {
+	b.listDrivers()
 	for id := range b.Nodes {
 		if b.Nodes[id].Producer != NoStep {
 			b.offer(NodeID(id))

@@ -1,9 +1,14 @@
 package dag
 
 import (
+	"runtime"
 	"slices"
 	"sort"
 	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"example.com/flow/internal/wildcard"
 	"example.com/flow/parser"
@@ -19,16 +24,9 @@ func (b *builder) onDisk(pattern *wildcard.Pattern, place parser.Place) (matches
 	if place == parser.Table || b.err != nil {
 		return nil
 	}
-	key := listing{pattern.Folder(), pattern.Depth()}
-	paths, ok := b.listings[key]
-	if !ok {
-		var err error
-		if paths, err = b.world.List(key.folder, key.depth); err != nil {
-			b.keep(err)
-		}
-		slices.Sort(paths)
-		paths = slices.Compact(paths)
-		b.listings[key] = paths
+	paths, err := b.listing(pattern)()
+	if err != nil {
+		b.keep(err)
 	}
 	for _, path := range withPrefix(paths, pattern.Head) {
 		if pattern.Match(path, nil) && !b.isBranchFile(place, path, paths) {
@@ -36,6 +34,45 @@ func (b *builder) onDisk(pattern *wildcard.Pattern, place parser.Place) (matches
 		}
 	}
 	return matches
+}
+
+// listing gives the sorted paths among which a pattern's matches are. They are fetched once, by whoever calls first.
+func (b *builder) listing(pattern *wildcard.Pattern) func() ([]string, error) {
+	key := listing{pattern.Folder(), pattern.Depth()}
+	if b.listings[key] == nil {
+		b.listings[key] = sync.OnceValues(func() ([]string, error) {
+			paths, err := b.world.List(key.folder, key.depth)
+			slices.Sort(paths)
+			return slices.Compact(paths), err
+		})
+	}
+	return b.listings[key]
+}
+
+// listDrivers lists the local folders of all drivers side by side, and makes room for the steps that they will bring.
+func (b *builder) listDrivers() {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	counts := make([]atomic.Int64, len(b.rules))
+	for i, r := range b.rules {
+		for _, d := range r.drivers {
+			if d.Place == parser.Local {
+				list := b.listing(d.Pattern)
+				group.Go(func() error {
+					paths, err := list()
+					counts[i].Store(int64(len(withPrefix(paths, d.Head))))
+					return err
+				})
+			}
+		}
+	}
+	_ = group.Wait() // onDisk reports it
+	steps, most := 0, 0
+	for i := range counts {
+		steps, most = steps+int(counts[i].Load()), max(most, int(counts[i].Load()))
+	}
+	// Many patterns over one folder seldom all match the same files.
+	b.reserve(min(steps, 4*most))
 }
 
 func withPrefix(sorted []string, prefix string) []string {

@@ -31,6 +31,8 @@ type patternName struct {
 	optional bool
 	// listable is false for a web address, whose matches cannot be found.
 	listable bool
+	// last is the node that it found last, and stride how far that was from the one before.
+	last, stride NodeID
 }
 
 type driver struct {
@@ -76,7 +78,7 @@ func (r *rule) compileName(name *parser.Name) patternName {
 	} else if !listable {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, `\*`, "*"), "*", `\*`)
 	}
-	return patternName{wildcard.Compile(text, separator(name.Place), &r.names), name.Place, name.Optional, listable}
+	return patternName{Pattern: wildcard.Compile(text, separator(name.Place), &r.names), Place: name.Place, optional: name.Optional, listable: listable}
 }
 
 func (b *builder) compile(source *parser.Step, place int32) *rule {

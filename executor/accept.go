@@ -19,7 +19,7 @@ func (p *Project) Accept(ctx context.Context, targets ...string) (accepted []str
 	if err != nil {
 		return nil, err
 	}
-	if plan.seen, err = p.observe(ctx, plan.graph, plan.selected, false); err != nil {
+	if plan.seen, err = p.observe(ctx, plan.graph, plan.selected, nil); err != nil {
 		return nil, err
 	}
 	g := plan.gatherer()

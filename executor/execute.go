@@ -68,7 +68,7 @@ func (p *Project) take(ctx context.Context, t *turn) {
 
 func (e *execution) judgeNow(ctx context.Context) (verdict, error) {
 	var err error
-	if e.seen, err = e.project.observe(ctx, e.plan.graph, e.plan.selected[e.view.at:e.view.at+1], false); err != nil {
+	if e.seen, err = e.project.observe(ctx, e.plan.graph, e.plan.selected[e.view.at:e.view.at+1], nil); err != nil {
 		return verdict{}, err
 	}
 	return e.judge(ctx, e.view.at, false), nil

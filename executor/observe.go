@@ -66,10 +66,12 @@ func (p *Project) mayBranch(node *dag.Node) bool {
 	return p.config.Branch != "" && (node.Place != parser.Remote || !store.IsWeb(node.Path))
 }
 
-// observe looks at everything that the steps read and write. While planning it spares the remote inputs of -timecheck steps.
-func (p *Project) observe(ctx context.Context, g *dag.Graph, selected []dag.Selected, planning bool) (*snapshot, error) {
+// observe looks at everything that the steps read and write. While planning, which is when
+// there is a lookahead, it spares the remote inputs of -timecheck steps.
+func (p *Project) observe(ctx context.Context, g *dag.Graph, selected []dag.Selected, ahead *lookahead) (*snapshot, error) {
 	s := &snapshot{others: map[subject]state{}, taken: time.Now().UnixNano()}
 	var wanted []bool
+	planning := ahead != nil
 	if planning {
 		s.files, wanted = make([]state, len(g.Nodes)), make([]bool, len(g.Nodes))
 	}
@@ -100,7 +102,7 @@ func (p *Project) observe(ctx context.Context, g *dag.Graph, selected []dag.Sele
 		}
 	}
 	if planning {
-		if err := p.statFiles(ctx, g, wanted, s.files); err != nil {
+		if err := p.statFiles(ctx, g, wanted, ahead.stop(), s.files); err != nil {
 			return nil, err
 		}
 	}

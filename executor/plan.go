@@ -48,7 +48,9 @@ func (p *Project) Plan(ctx context.Context, targets ...string) (*Plan, error) {
 
 // plan lets settled, if set, overrule the verdict on a step that this run has started.
 func (p *Project) plan(ctx context.Context, targets []string, settled func(*Plan, int32) (verdict, bool)) (*Plan, error) {
-	graph, err := dag.Build(p.workflow, world{p, ctx}, p.cwd, targets)
+	ahead := p.lookAhead(ctx)
+	defer ahead.stop()
+	graph, err := dag.Build(p.workflow, ahead, p.cwd, targets)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +58,7 @@ func (p *Project) plan(ctx context.Context, targets []string, settled func(*Plan
 	if plan.selected, err = graph.Select(targets); err != nil {
 		return nil, err
 	}
-	if plan.seen, err = p.observe(ctx, graph, plan.selected, true); err != nil {
+	if plan.seen, err = p.observe(ctx, graph, plan.selected, ahead); err != nil {
 		return nil, err
 	}
 	for _, file := range p.workflow.Files {

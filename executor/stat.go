@@ -45,23 +45,33 @@ func inParallel(count int, start func() func(from, to int) error) error {
 	return group.Wait()
 }
 
-// statFiles asks from the workflow's folder, which spares the kernel the walk down to it.
-func (p *Project) statFiles(ctx context.Context, g *dag.Graph, wanted []bool, states []state) error {
+// inFolder opens the workflow's folder. Asking from there spares the kernel the walk down to it.
+func (p *Project) inFolder(work func(folder int) error) error {
 	folder, err := os.Open(p.workflow.Dir)
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
-	fd := int(folder.Fd())
-	return inParallel(len(states), func() func(from, to int) error {
-		return func(from, to int) (err error) {
-			for id := from; id < to && err == nil; id++ {
-				if wanted[id] {
-					states[id], err = p.statFile(ctx, fd, g.Nodes[id].Path)
+	return work(int(folder.Fd()))
+}
+
+// statFiles fills in the wanted states, those of the first nodes from early.
+func (p *Project) statFiles(ctx context.Context, g *dag.Graph, wanted []bool, early [][]state, states []state) error {
+	known := 0
+	for _, run := range early {
+		known += copy(states[known:], run)
+	}
+	return p.inFolder(func(folder int) error {
+		return inParallel(len(states)-known, func() func(from, to int) error {
+			return func(from, to int) (err error) {
+				for id := known + from; id < known+to && err == nil; id++ {
+					if wanted[id] {
+						states[id], err = p.statFile(ctx, folder, g.Nodes[id].Path)
+					}
 				}
+				return errors.Join(err, context.Cause(ctx))
 			}
-			return errors.Join(err, context.Cause(ctx))
-		}
+		})
 	})
 }
 

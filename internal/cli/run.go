@@ -16,6 +16,8 @@ const promptLines = 40
 
 // run is the command that needs no flag.
 func (a *app) run(ctx context.Context) error {
+	releaseCollector := holdCollector()
+	defer releaseCollector()
 	project, err := a.open(ctx)
 	if err != nil {
 		return err
@@ -36,6 +38,7 @@ func (a *app) run(ctx context.Context) error {
 	start := time.Now()
 	var promptErr error
 	err = project.Run(ctx, func(plan *executor.Plan) (yes bool) {
+		releaseCollector()
 		a.debugPlan(plan, start)
 		lenient := dialect.Of(strict).AsksOnTerminalOnly
 		if a.auto || lenient && (a.json || !ui.IsTerminal(a.stdin)) {
