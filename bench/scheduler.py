@@ -27,7 +27,7 @@ def peers(steps: int) -> dict[str, list[str]]:
     found = {"ninja": ["ninja", "-j2"], "make": ["make", "-s", "-j2"]}
     if steps <= 1000 and shutil.which("task"):
         found["Task"] = ["task", "-s", "-C2"]
-    if steps <= 10_000 and shutil.which("snakemake"):
+    if steps <= 1000 and shutil.which("snakemake"):
         found["Snakemake"] = ["snakemake", "-c2", "-q"]
     return found
 
@@ -106,7 +106,7 @@ def main() -> None:
         root = args.keep or Path(name)
         for steps in args.sizes:
             folder = root / str(steps) if (root / str(steps)).exists() else generate(root, steps)
-            nothing_to_do(flow, folder, steps, 101 if steps < 100 else 31 if steps < 100_000 else 11)
+            nothing_to_do(flow, folder, steps, 31 if steps < 100_000 else 11)
         for over_old_outputs in (False, True) if args.builds else ():
             full_build(flow, generate(Path(name) / "build", 1000), 1000, args.builds, over_old_outputs)
         if args.large:
