@@ -206,7 +206,7 @@ func (b *builder) addPlaceholder(r *rule, d *driver, from NodeID) {
 		return
 	}
 	values := make([]string, len(r.names))
-	id := NoStep
+	var id StepID
 	if node, ok := b.index[space(parser.Local, true)][r.outputs[0].Glob(values)]; ok && b.Steps[b.Nodes[node].Producer].rule == r {
 		id = b.Nodes[node].Producer
 	} else {

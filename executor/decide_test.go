@@ -29,17 +29,17 @@ func TestDecide(t *testing.T) {
 	input := func(time int64) change { return func(f *facts) { f.inputs[0] = file("in", time) } }
 	output := func(time int64) change { return func(f *facts) { f.outputs[0] = file("out", time) } }
 	var (
-		noRecord    change = func(f *facts) { f.record = nil }
-		noTimecheck change = func(f *facts) { f.timecheck = false }
-		triggered   change = func(f *facts) { f.triggered = true }
-		noInput     change = func(f *facts) { f.inputs[0].state = state{} }
-		noOutput    change = func(f *facts) { f.outputs[0].state = state{} }
-		newRecipe   change = func(f *facts) { f.recipe = 2 }
-		otherInput  change = func(f *facts) { f.inputs[0] = file("other", 10) }
-		force       change = func(f *facts) { f.Forced = true }
-		lost        change = func(f *facts) { f.lost = true }
-		table       change = func(f *facts) { f.inputs[0].external, f.inputs[0].version, f.record.Inputs[0].Version = true, 7, 7 }
-		summed      change = func(f *facts) { f.checksum, f.inputs[0].sum, f.record.Inputs[0].Sum = true, 9, 9 }
+		noRecord    = func(f *facts) { f.record = nil }
+		noTimecheck = func(f *facts) { f.timecheck = false }
+		triggered   = func(f *facts) { f.triggered = true }
+		noInput     = func(f *facts) { f.inputs[0].state = state{} }
+		noOutput    = func(f *facts) { f.outputs[0].state = state{} }
+		newRecipe   = func(f *facts) { f.recipe = 2 }
+		otherInput  = func(f *facts) { f.inputs[0] = file("other", 10) }
+		force       = func(f *facts) { f.Forced = true }
+		lost        = func(f *facts) { f.lost = true }
+		table       = func(f *facts) { f.inputs[0].external, f.inputs[0].version, f.record.Inputs[0].Version = true, 7, 7 }
+		summed      = func(f *facts) { f.checksum, f.inputs[0].sum, f.record.Inputs[0].Sum = true, 9, 9 }
 	)
 	for _, c := range []struct {
 		name        string

@@ -78,7 +78,7 @@ func (g *gatherer) findUnmatched(step *dag.Step) {
 		glob := step.Glob(int32(i))
 		g.hasGlob = g.hasGlob || glob != ""
 		if glob != "" && !name.Optional && !slices.ContainsFunc(step.Inputs, func(edge dag.Edge) bool { return edge.Name == int32(i) }) &&
-			!(g.triggered && g.plan.mayBring(g.Step, glob)) {
+			(!g.triggered || !g.plan.mayBring(g.Step, glob)) {
 			g.unmatched = glob
 		}
 	}

@@ -151,7 +151,7 @@ func TestLimits(t *testing.T) {
 		{"%for a in 1..9999\n%for b in 1..9999\n%end\n%end", "grows past 256 MiB"},
 		{"a <- [" + strings.Repeat("k:v ", 2000) + "]", "more than 1000 options"},
 	} {
-		wantFault(t, test.text, test.want)
+		_ = wantFault(t, test.text, test.want)
 	}
 }
 

@@ -83,8 +83,10 @@ func describe(workflow *parser.Workflow) string {
 			line += " @" + step.Dir
 		}
 		body, err := step.Body(func(name string) (string, bool) { return "<" + name + ">", strings.Contains(name, "PUT") })
-		if err != nil {
-			body = err.(*parser.Error).Cause
+		if fault, ok := errors.AsType[*parser.Error](err); ok {
+			body = fault.Cause
+		} else if err != nil {
+			body = err.Error()
 		}
 		if body != "" {
 			line += " {" + strings.ReplaceAll(body, "\n", "|") + "}"

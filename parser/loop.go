@@ -84,7 +84,8 @@ func expandRange(word string) ([]string, error) {
 	if !found || first == "" || last == "" || strings.Trim(first+last, "-0123456789") != "" {
 		return nil, nil
 	}
-	count, nth := 0, func(int) string { return "" }
+	var count int
+	var nth func(int) string
 	from, errFrom := strconv.ParseInt(first, 10, 48)
 	to, errTo := strconv.ParseInt(last, 10, 48)
 	if errFrom == nil && errTo == nil {

@@ -21,8 +21,8 @@ import (
 	"pgregory.net/rapid"
 
 	"example.com/flow/internal/report/outline"
-	"example.com/flow/internal/testenv"
 	"example.com/flow/internal/secret"
+	"example.com/flow/internal/testenv"
 	"example.com/flow/internal/workspace"
 )
 
