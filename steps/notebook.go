@@ -98,12 +98,12 @@ func (k notebookKind) run(ctx context.Context, job *Job, source Artifact) error 
 		if err != nil {
 			return err
 		}
-		if err := writeOutput(ctx, k.w, pages[0], func(w io.Writer) error { _, err := w.Write(page); return err }); err != nil {
+		if err := k.w.Stores.Write(ctx, pages[0].Path, func(w io.Writer) error { _, err := w.Write(page); return err }); err != nil {
 			return err
 		}
 	}
 	if copies := withExtension(job.Outputs, ".ipynb"); len(copies) > 0 {
-		return writeOutput(ctx, k.w, copies[0], n.Write)
+		return k.w.Stores.Write(ctx, copies[0].Path, n.Write)
 	}
 	return nil
 }

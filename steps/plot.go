@@ -74,7 +74,7 @@ func (k plotKind) Run(ctx context.Context, job *Job) error {
 		job.Say(note)
 	}
 	for _, output := range job.Outputs {
-		err := writeOutput(ctx, k.w, output, func(w io.Writer) error {
+		err := k.w.Stores.Write(ctx, output.Path, func(w io.Writer) error {
 			warnings, err := c.Draw(ctx, w, pictureFormat(job, output))
 			for _, warning := range warnings {
 				job.Warn(output.Name + ": " + warning)
@@ -89,18 +89,3 @@ func (k plotKind) Run(ctx context.Context, job *Job) error {
 }
 
 // writeOutput replaces a file with what write gives, or leaves it as it was.
-func writeOutput(ctx context.Context, w *workspace.Workspace, output Artifact, write func(io.Writer) error) error {
-	to, err := w.Stores.For(output.Path)
-	if err != nil {
-		return err
-	}
-	file, err := to.Create(ctx, output.Path)
-	if err != nil {
-		return err
-	}
-	defer file.Abort()
-	if err := write(file); err != nil {
-		return err
-	}
-	return file.Commit()
-}

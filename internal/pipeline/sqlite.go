@@ -33,7 +33,7 @@ func (r *run) writeSQLite(ctx context.Context, output Ref, fill func(*database.F
 		return err
 	}
 	defer made.Close()
-	return r.create(ctx, output, func(w io.Writer) error {
+	return r.w.Stores.Write(ctx, output.Path, func(w io.Writer) error {
 		if _, err := io.Copy(w, made); err != nil || isRemote(output) {
 			return err
 		}

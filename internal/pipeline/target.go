@@ -68,24 +68,7 @@ func (r *run) writeFile(ctx context.Context, output Ref, rows table.Rows) error 
 		_, err := format.WriteBlobs(ctx, output.Path, rows)
 		return err
 	}
-	return r.create(ctx, output, func(w io.Writer) error { return format.Write(ctx, w, output.Name, rows, r.write) })
-}
-
-// create puts what write writes in the place of a file, once it is whole.
-func (r *run) create(ctx context.Context, output Ref, write func(io.Writer) error) error {
-	to, err := r.w.Stores.For(output.Path)
-	if err != nil {
-		return err
-	}
-	file, err := to.Create(ctx, output.Path)
-	if err != nil {
-		return err
-	}
-	defer file.Abort()
-	if err := write(file); err != nil {
-		return err
-	}
-	return file.Commit()
+	return r.w.Stores.Write(ctx, output.Path, func(w io.Writer) error { return format.Write(ctx, w, output.Name, rows, r.write) })
 }
 
 func (r *run) replace(ctx context.Context, feed database.Feed, output Ref, rules database.Rules) (outcome database.Outcome, err error) {

@@ -103,3 +103,20 @@ func (s *Set) Close() error {
 	s.network.transport.CloseIdleConnections()
 	return nil
 }
+
+// Write makes the file at path appear whole, or not at all.
+func (s *Set) Write(ctx context.Context, path string, write func(io.Writer) error) error {
+	to, err := s.For(path)
+	if err != nil {
+		return err
+	}
+	file, err := to.Create(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
+	if err := write(file); err != nil {
+		return err
+	}
+	return file.Commit()
+}
