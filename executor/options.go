@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"example.com/flow/internal/suggest"
@@ -101,13 +102,16 @@ func (p *Project) unknownOption(option parser.Option, k *kind, general []optionR
 	for _, rule := range general {
 		known = append(known, rule.key)
 	}
-	fix := "remove it"
 	for _, name := range slices.Sorted(maps.Keys(p.kinds)) {
 		if slices.Contains(p.kinds[name].spec.Options, option.Key) {
 			return &parser.Error{Pos: option.Pos, Cause: "[" + k.spec.Name + "] has no option " + option.Key, Fix: "remove it; it belongs to [" + name + "]"}
 		}
 	}
-	return &parser.Error{Pos: option.Pos, Cause: "unknown option " + option.Key, Fix: suggest.Hint(option.Key, slices.Values(known), fix)}
+	fix := suggest.Hint(option.Key, slices.Values(known), "remove it")
+	if own := k.spec.Options; len(own) > 0 {
+		fix += "\n  [" + k.spec.Name + "] takes " + strings.Join(own, ", ")
+	}
+	return &parser.Error{Pos: option.Pos, Cause: "unknown option " + option.Key, Fix: fix}
 }
 
 func (p *Project) unknownKind(step *parser.Step) error {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -14,26 +15,31 @@ import (
 	"example.com/flow/internal/report/outline"
 )
 
-// graphExtension gives the file's extension for a value of --graph, or "".
-func graphExtension(format string) string {
-	return map[string]string{"": "png", "png": "png", "show": "png", "svg": "svg", "dot": "dot", "mermaid": "mmd"}[strings.ToLower(format)]
+// graphExtension gives the file's extension for a value of --graph, which is a format or a file, or "".
+func graphExtension(value string) string {
+	return map[string]string{
+		"": "png", "png": "png", "show": "png", "svg": "svg", "dot": "dot", "mermaid": "mmd",
+		".png": "png", ".svg": "svg", ".dot": "dot", ".mmd": "mmd",
+	}[strings.ToLower(cmp.Or(filepath.Ext(value), value))]
 }
 
 func (a *app) graph(ctx context.Context) error {
 	extension := graphExtension(a.argument)
 	if extension == "" {
-		return usageError(fmt.Sprintf("--graph cannot draw %q", a.argument), "write --graph=png, svg, dot, mermaid or show")
+		return usageError(fmt.Sprintf("--graph cannot draw %q", a.argument), "write --graph=png, svg, dot, mermaid or show, or name a .png, .svg, .dot or .mmd file")
 	}
-	w, err := a.outline(ctx, func(word string) bool { return graphExtension(word) != "" })
+	w, err := a.outline(ctx, func(word string) bool { return filepath.Ext(word) == "" && graphExtension(word) != "" })
 	if err != nil {
 		return err
 	}
 	file := "drake." + extension
-	if a.project.Load().Workflow().Strict {
+	if filepath.Ext(a.argument) != "" {
+		file = a.argument
+	} else if a.project.Load().Workflow().Strict {
 		file = "flow." + extension
 	}
 	if isWorkflowData(w, file) {
-		return usageError("the graph would replace "+file+", which the workflow reads or makes", "choose another format, or run flow from another folder")
+		return usageError("the graph would replace "+file+", which the workflow reads or makes", "name another file, as in --graph=steps."+extension)
 	}
 	d := diagram.New(w.Masked(a.console.Secrets.Hide))
 	err = writeWhole(ctx, file, func(out io.Writer) (err error) {
@@ -65,7 +71,7 @@ func (a *app) graph(ctx context.Context) error {
 func isWorkflowData(w *outline.Workflow, file string) bool {
 	info, err := os.Stat(file)
 	same := func(path string) bool {
-		if filepath.Base(path) != file {
+		if filepath.Base(path) != filepath.Base(file) {
 			return false
 		}
 		other, err := os.Stat(path)
