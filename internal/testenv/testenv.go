@@ -33,7 +33,7 @@ func Service(t testing.TB, variable string) string {
 	t.Helper()
 	address := os.Getenv(variable)
 	if address == "" {
-		Missing(t, "the server of $"+variable+" (scripts/services.sh starts it)")
+		Missing(t, "the server of $"+variable+" (see Contributing in the README)")
 	}
 	return address
 }
