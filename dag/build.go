@@ -192,20 +192,7 @@ func (b *builder) filledNode(name *patternName, values []string) NodeID {
 // findFilled leaves the path in b.scratch.
 func (b *builder) findFilled(name *patternName, values []string) (NodeID, bool) {
 	b.scratch = name.Append(b.scratch[:0], name.spell(values))
-	// Instances come in order, so a name's nodes tend to be evenly spaced. A guess is cheaper than a look into a large map.
-	for _, id := range [...]NodeID{name.last + name.stride, name.last} {
-		if id >= 0 && int(id) < len(b.Nodes) {
-			if node := &b.Nodes[id]; node.Path == string(b.scratch) && node.Place == name.Place && !node.Unknown {
-				name.last = id
-				return id, true
-			}
-		}
-	}
-	id, ok := b.index[space(name.Place, false)][string(b.scratch)]
-	if ok {
-		name.last, name.stride = id, id-name.last
-	}
-	return id, ok
+	return findNext(b.Graph, &name.cursor, name.Place, b.scratch)
 }
 
 // number puts a pattern's instances in its place in the file, sorted by output.

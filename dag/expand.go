@@ -18,26 +18,7 @@ func (b *builder) expandRules(targets []string) {
 			b.offer(NodeID(id))
 		}
 	}
-	// A file that a pattern may make waits until the patterns have had their turn.
-	var doubtful []Node
-	for _, r := range b.rules {
-		for _, d := range r.drivers {
-			for _, path := range b.onDisk(d.Pattern, d.Place) {
-				if b.fitsOutput(d.Place, path) {
-					doubtful = append(doubtful, Node{Path: path, Place: d.Place})
-				} else {
-					b.offer(b.node(d.Place, path, false))
-				}
-			}
-		}
-	}
-	b.drain()
-	for _, file := range doubtful {
-		if id, ok := b.Find(file.Place, file.Path); (!ok || !b.Nodes[id].offered) && !b.world.Made(file.Path) {
-			b.offer(b.node(file.Place, file.Path, false))
-		}
-	}
-	b.drain()
+	b.offerFiles()
 	if len(b.rules) == 0 {
 		return
 	}
@@ -49,6 +30,39 @@ func (b *builder) expandRules(targets []string) {
 		b.drain()
 	}
 	b.noteIncomplete()
+}
+
+// offerFiles tries the patterns on what exists. A file that a pattern may make waits until they have had their turn.
+func (b *builder) offerFiles() {
+	var drivers []*driver
+	var doubtful [][]string
+	for _, r := range b.rules {
+		for _, d := range r.drivers {
+			if d.Place == parser.Table || slices.ContainsFunc(drivers, func(other *driver) bool { return other.text == d.text }) {
+				continue
+			}
+			paths := b.onDisk(d.Pattern, d.Place)
+			waiting := paths[:0]
+			for _, path := range paths {
+				if b.fitsOutput(d.Place, path) {
+					waiting = append(waiting, path)
+				} else {
+					b.offer(b.node(d.Place, path, false))
+				}
+			}
+			drivers, doubtful = append(drivers, d), append(doubtful, waiting)
+		}
+	}
+	b.drain()
+	for i, d := range drivers {
+		var at cursor
+		for _, path := range doubtful[i] {
+			if id, ok := findNext(b.Graph, &at, d.Place, path); (!ok || !b.Nodes[id].offered) && !b.world.Made(path) {
+				b.offer(b.node(d.Place, path, false))
+			}
+		}
+	}
+	b.drain()
 }
 
 func (b *builder) offer(id NodeID) {

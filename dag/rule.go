@@ -27,12 +27,12 @@ type rule struct {
 
 type patternName struct {
 	*wildcard.Pattern
+	text     string
 	Place    parser.Place
 	optional bool
 	// listable is false for a web address, whose matches cannot be found.
 	listable bool
-	// last is the node that it found last, and stride how far that was from the one before.
-	last, stride NodeID
+	cursor   cursor
 }
 
 type driver struct {
@@ -78,7 +78,7 @@ func (r *rule) compileName(name *parser.Name) patternName {
 	} else if !listable {
 		text = strings.ReplaceAll(strings.ReplaceAll(text, `\*`, "*"), "*", `\*`)
 	}
-	return patternName{Pattern: wildcard.Compile(text, separator(name.Place), &r.names), Place: name.Place, optional: name.Optional, listable: listable}
+	return patternName{Pattern: wildcard.Compile(text, separator(name.Place), &r.names), text: text, Place: name.Place, optional: name.Optional, listable: listable}
 }
 
 func (b *builder) compile(source *parser.Step, place int32) *rule {

@@ -28,6 +28,9 @@ func (p *Pattern) matchFrom(parts []part, name string, at int, values []string) 
 	if end == at && first.kind == star && strings.HasPrefix(name[at:], ".") && (at == 0 || name[at-1] == '/') {
 		return false
 	}
+	if len(rest) == 1 && rest[0].kind == literal {
+		end = min(end, len(name)-len(rest[0].text))
+	}
 	for ; end > at || end == at && first.kind != named; end-- {
 		if first.kind == folders && end > at && name[end-1] != '/' {
 			continue
