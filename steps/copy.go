@@ -221,24 +221,17 @@ func (c *copier) transfer(ctx context.Context, from, to string, alone bool) erro
 		return err
 	}
 	defer source.Close()
-	holder, err := c.w.Stores.For(to)
-	if err != nil {
-		return err
-	}
-	target, err := holder.Create(ctx, to)
-	if err != nil {
-		return err
-	}
-	defer target.Abort()
-	for ctx.Err() == nil {
-		// Between local files, a piece at a time still lets the kernel do the copying.
-		n, err := io.CopyN(target, source, 512<<10)
-		c.report(n)
-		if err == io.EOF {
-			return target.Commit()
-		} else if err != nil {
-			return err
+	return c.w.Stores.Write(ctx, to, func(target io.Writer) error {
+		for ctx.Err() == nil {
+			// Between local files, a piece at a time still lets the kernel do the copying.
+			n, err := io.CopyN(target, source, 512<<10)
+			c.report(n)
+			if err == io.EOF {
+				return nil
+			} else if err != nil {
+				return err
+			}
 		}
-	}
-	return ctx.Err()
+		return ctx.Err()
+	})
 }

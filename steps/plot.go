@@ -87,5 +87,3 @@ func (k plotKind) Run(ctx context.Context, job *Job) error {
 	}
 	return nil
 }
-
-// writeOutput replaces a file with what write gives, or leaves it as it was.
