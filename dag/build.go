@@ -197,11 +197,11 @@ func (b *builder) findFilled(name *patternName, values []string) (NodeID, bool) 
 
 // number puts a pattern's instances in its place in the file, sorted by output.
 func (b *builder) number() {
-	b.inFileOrder = make([]StepID, len(b.Steps))
-	for i := range b.inFileOrder {
-		b.inFileOrder[i] = StepID(i)
-	}
+	b.inFileOrder = make([]StepID, 0, len(b.Steps))
 	if len(b.rules) == 0 {
+		for id := range b.Steps {
+			b.inFileOrder = append(b.inFileOrder, StepID(id))
+		}
 		return
 	}
 	// Taken place by place, instances are mostly in order already.
@@ -209,13 +209,13 @@ func (b *builder) number() {
 	for id := range b.Steps {
 		byPlace[b.Steps[id].Number] = append(byPlace[b.Steps[id].Number], StepID(id))
 	}
-	output := func(id StepID) string { return b.Nodes[b.Steps[id].Outputs[0].Node].Path }
-	b.inFileOrder = b.inFileOrder[:0]
 	for _, instances := range byPlace {
-		slices.SortFunc(instances, func(x, y StepID) int { return strings.Compare(output(x), output(y)) })
+		slices.SortFunc(instances, func(x, y StepID) int { return strings.Compare(b.firstOutput(x), b.firstOutput(y)) })
 		b.inFileOrder = append(b.inFileOrder, instances...)
 	}
 	for number, id := range b.inFileOrder {
 		b.Steps[id].Number = int32(number)
 	}
 }
+
+func (b *builder) firstOutput(id StepID) string { return b.Nodes[b.Steps[id].Outputs[0].Node].Path }

@@ -34,13 +34,18 @@ func (b *builder) expandRules(targets []string) {
 
 // offerFiles tries the patterns on what exists. A file that a pattern may make waits until they have had their turn.
 func (b *builder) offerFiles() {
-	var drivers []*driver
-	var doubtful [][]string
+	type files struct {
+		place parser.Place
+		paths []string
+	}
+	var doubtful []files
+	tried := map[string]bool{}
 	for _, r := range b.rules {
 		for _, d := range r.drivers {
-			if d.Place == parser.Table || slices.ContainsFunc(drivers, func(other *driver) bool { return other.text == d.text }) {
+			if d.Place == parser.Table || tried[d.text] {
 				continue
 			}
+			tried[d.text] = true
 			paths := b.onDisk(d.Pattern, d.Place)
 			waiting := paths[:0]
 			for _, path := range paths {
@@ -50,15 +55,15 @@ func (b *builder) offerFiles() {
 					b.offer(b.node(d.Place, path, false))
 				}
 			}
-			drivers, doubtful = append(drivers, d), append(doubtful, waiting)
+			doubtful = append(doubtful, files{d.Place, waiting})
 		}
 	}
 	b.drain()
-	for i, d := range drivers {
+	for _, waiting := range doubtful {
 		var at cursor
-		for _, path := range doubtful[i] {
-			if id, ok := findNext(b.Graph, &at, d.Place, path); (!ok || !b.Nodes[id].offered) && !b.world.Made(path) {
-				b.offer(b.node(d.Place, path, false))
+		for _, path := range waiting.paths {
+			if id, ok := findNext(b.Graph, &at, waiting.place, path); (!ok || !b.Nodes[id].offered) && !b.world.Made(path) {
+				b.offer(b.node(waiting.place, path, false))
 			}
 		}
 	}
@@ -173,10 +178,9 @@ func (b *builder) instantiate(r *rule, values []string, parent StepID) {
 	}
 	id := b.addStep(Step{Source: r.source, Number: r.place, rule: r, values: slices.Clone(values), parent: parent}, r)
 	r.instances++
-	output := func(id StepID) string { return b.Nodes[b.Steps[id].Outputs[0].Node].Path }
-	if earlier := b.inLineage(r, parent); earlier != NoStep && len(output(id)) >= len(output(earlier)) {
+	if earlier := b.inLineage(r, parent); earlier != NoStep && len(b.firstOutput(id)) >= len(b.firstOutput(earlier)) {
 		b.fail(r.source.Pos, "put the outputs in another folder, or give them an ending that the inputs lack",
-			"this pattern feeds itself for ever: it makes %s, and from that %s%s", output(earlier), output(id), b.linesBetween(parent, earlier))
+			"this pattern feeds itself for ever: it makes %s, and from that %s%s", b.firstOutput(earlier), b.firstOutput(id), b.linesBetween(parent, earlier))
 	}
 	for _, edge := range b.Steps[id].Outputs {
 		b.offer(edge.Node)
