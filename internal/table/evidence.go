@@ -37,12 +37,13 @@ const (
 	hasCode
 	hasPoint
 	hasComma
+	// pointFraction and pointGroups are each followed by their like for asComma and asLocal.
 	pointFraction
-	commaFraction
-	localFraction
+	_
+	_
 	pointGroups
-	commaGroups
-	localGroups
+	_
+	_
 	// wideInteger is an integer that a real cannot hold.
 	wideInteger
 	roundedFraction
@@ -56,6 +57,9 @@ const (
 	// epochSeconds is followed by one trait for each finer unit.
 	epochSeconds
 )
+
+// show turns pointFraction or pointGroups into the trait for each of these ways to read a number.
+func (r readings) show(t traits) traits { return t * traits(r&asDigits/asPoint) }
 
 // column gathers what the cells of one column say about its type.
 type column struct {
@@ -235,7 +239,7 @@ func (c *column) classifyNumeric(v *Value, open readings) (fits readings, seen t
 		if suits, shows := c.judgeNumber(n); suits {
 			fits, seen = asDigits, shows
 			if n.fraction {
-				seen |= pointFraction | commaFraction | localFraction
+				seen |= asDigits.show(pointFraction)
 			}
 		} else {
 			seen = shows & hasCode
@@ -330,8 +334,12 @@ func (c *column) classifyDigits(text []byte, open readings, at *position) (fits 
 		return asDigits, 0
 	}
 	marks := when(bytes.IndexByte(text, '.') >= 0, hasPoint) | when(bytes.IndexByte(text, ',') >= 0, hasComma)
-	for i, mark := range [...]byte{'.', ',', at.localMark()} {
-		if open&(asPoint<<i) == 0 {
+	for i, mark := range [...]byte{'.', ','} {
+		ways := asPoint << i
+		if mark == at.localMark() {
+			ways |= asLocal
+		}
+		if ways &= open; ways == 0 {
 			continue
 		}
 		n, ok := parseNumber(text, mark)
@@ -344,8 +352,8 @@ func (c *column) classifyDigits(text []byte, open readings, at *position) (fits 
 			suits = false
 		}
 		if seen |= shows & hasCode; suits {
-			fits |= asPoint << i
-			seen |= shows | marks | when(n.fraction, pointFraction<<i) | when(n.grouped, pointGroups<<i)
+			fits |= ways
+			seen |= shows | marks | when(n.fraction, ways.show(pointFraction)) | when(n.grouped, ways.show(pointGroups))
 		}
 	}
 	return fits, seen

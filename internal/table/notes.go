@@ -158,7 +158,7 @@ func (t *Typer) explainNumbers(c *column) (convention string) {
 			convention = "comma"
 		}
 	}
-	grouped := c.seen&c.plan.ofMark(pointGroups) != 0
+	grouped := c.seen&c.plan.reading.show(pointGroups) != 0
 	switch {
 	case c.plan.reading == asLocal:
 		t.note(grouped, "", c.name, ": read with decimal commas between semicolons, and with points in the other inputs")

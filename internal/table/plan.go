@@ -101,22 +101,11 @@ func (c *column) decideNumbers(all marks) (plan, bool) {
 	}
 	if c.given != Null {
 		p.Type = c.given
-	} else if c.seen&(hasInfinity|p.ofMark(pointFraction)) != 0 {
+	} else if c.seen&(hasInfinity|p.reading.show(pointFraction)) != 0 {
 		p.Type = Real
 		return p, c.seen&wideInteger == 0
 	}
 	return p, true
-}
-
-// ofMark turns pointFraction or pointGroups into the trait for the plan's decimal mark.
-func (p plan) ofMark(t traits) traits {
-	switch p.reading {
-	case asComma:
-		return t << 1
-	case asLocal:
-		return t << 2
-	}
-	return t
 }
 
 func (p plan) mark(at *position) byte {
