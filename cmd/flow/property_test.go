@@ -130,8 +130,8 @@ func (w *world) act(t *rapid.T) {
 	default:
 		trap := action
 		if action != "exit 1" {
-			// The sleep is short, since the next run waits out a body that killed flow before flow had listed it.
-			trap = "kill -" + action + " $PPID; sleep 5; exit 1"
+			// The watchdog ends only a body that flow has listed.
+			trap = `until grep -q "^$$ " .flow/workflows/Gofile/running; do sleep 0.01; done; kill -` + action + " $PPID; sleep 600"
 		}
 		before := w.outputs()
 		w.write("trap."+step.name, trap)
