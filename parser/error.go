@@ -5,8 +5,9 @@ import (
 	"sort"
 	"strings"
 	"sync"
-	"unicode"
 	"unicode/utf8"
+
+	"example.com/flow/internal/diag"
 )
 
 // source is one text that the parser read: a file, or what a command printed.
@@ -76,28 +77,9 @@ func (p Position) column() int {
 
 // excerpt draws the position's line with a caret under it.
 func (p Position) excerpt() string {
-	const reach = 100
 	line, start := p.lineAndStart()
-	before := []rune(p.source.text[start:p.offset])
-	rest, _, _ := strings.Cut(p.source.text[p.offset:], "\n")
-	after := []rune(rest)
-	if len(before) > reach {
-		before = append([]rune("…"), before[len(before)-reach:]...)
-	}
-	if len(after) > reach {
-		after = append(after[:reach], '…')
-	}
-	return fmt.Sprintf("\n%5d | %s\n      | %s^", line, printable(string(before)+string(after)), strings.Repeat(" ", len(before)))
-}
-
-// printable keeps a workflow's text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
+	after, _, _ := strings.Cut(p.source.text[p.offset:], "\n")
+	return diag.Excerpt(line, p.source.text[start:p.offset], after)
 }
 
 // Error is a fault in a workflow's text or structure.
@@ -108,18 +90,17 @@ type Error struct {
 	Fix string
 }
 
-func (e *Error) Error() string {
-	var b strings.Builder
-	if at := e.Pos.written(); at.source == nil {
-		b.WriteString(e.Cause)
-	} else {
-		fmt.Fprintf(&b, "%s:%d: %s%s", at, at.column(), printable(e.Cause), at.excerpt())
+func (e *Error) Error() string { return e.Unwrap().Error() }
+
+// Unwrap gives the fault in the form that all of flow's errors have.
+func (e *Error) Unwrap() error {
+	fault := &diag.Error{Cause: e.Cause, Fix: e.Fix, Status: diag.Wrong}
+	if at := e.Pos.written(); at.source != nil {
+		fault.File, fault.Line, fault.Column = at.File(), int64(at.Line()), at.column()
+		fault.Cause, fault.Excerpt = diag.Printable(e.Cause), at.excerpt()
 		if at != e.Pos {
-			b.WriteString("\n  in the text that this command printed:" + e.Pos.excerpt())
+			fault.Excerpt += "\n  in the text that this command printed:" + e.Pos.excerpt()
 		}
 	}
-	if e.Fix != "" {
-		b.WriteString("\n  fix: " + e.Fix)
-	}
-	return b.String()
+	return fault
 }

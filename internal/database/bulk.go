@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -112,7 +113,7 @@ func (e *bulkEncoder) appendRow(dst []byte) []byte {
 			dst, err = e.format.text(dst, e.batch.Data(cell))
 		}
 		if err != nil {
-			fault := &table.Error{Source: e.batch.Source, Cause: fmt.Sprintf("column %s: %v", e.rows.Columns()[i].Name, err)}
+			fault := &diag.Error{File: e.batch.Source, Cause: fmt.Sprintf("column %s: %v", e.rows.Columns()[i].Name, err)}
 			if e.row < len(e.batch.Lines) {
 				fault.Line = e.batch.Lines[e.row]
 			}

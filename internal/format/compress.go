@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -63,9 +64,9 @@ func (e *expanding) damaged(err error) error {
 		return e.stored.err
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
-		return &table.Error{Source: e.source, Cause: "the compressed data is cut off", Fix: "fetch or make the file again"}
+		return &diag.Error{File: e.source, Cause: "the compressed data is cut off", Fix: "fetch or make the file again"}
 	}
-	return &table.Error{Source: e.source, Cause: "it cannot be decompressed: " + err.Error(), Fix: "check that the file is whole, and is what its extension says"}
+	return &diag.Error{File: e.source, Cause: "it cannot be decompressed: " + err.Error(), Fix: "check that the file is whole, and is what its extension says"}
 }
 
 func tooExpanded(content, stored uint64) bool {
@@ -73,7 +74,7 @@ func tooExpanded(content, stored uint64) bool {
 }
 
 func expansionError(source string) error {
-	return &table.Error{Source: source, Fix: "if you trust it, decompress it in a step of its own",
+	return &diag.Error{File: source, Fix: "if you trust it, decompress it in a step of its own",
 		Cause: fmt.Sprintf("it expands to more than %d MiB and %d times its size, which is the limit", freeExpansion>>20, maxExpansion)}
 }
 
@@ -106,7 +107,7 @@ func (p *readPass) archive(in *Input, last bool) error {
 	}
 	archive, err := zip.NewReader(stored, stored.Size())
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return &table.Error{Source: in.Name, Cause: "it is not a whole zip file", Fix: "fetch or make the file again"}
+		return &diag.Error{File: in.Name, Cause: "it is not a whole zip file", Fix: "fetch or make the file again"}
 	}
 	members, err := p.tablesIn(archive, in.Name, stored.Size())
 	if err != nil {
@@ -143,7 +144,7 @@ func (p *readPass) tablesIn(archive *zip.Reader, source string, stored int64) ([
 		known, others = others, nil
 	}
 	if len(known) == 0 {
-		return nil, &table.Error{Source: source, Cause: "the archive holds no file"}
+		return nil, &diag.Error{File: source, Cause: "the archive holds no file"}
 	}
 	slices.SortStableFunc(known, func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) })
 	var content uint64
@@ -153,7 +154,7 @@ func (p *readPass) tablesIn(archive *zip.Reader, source string, stored int64) ([
 			return nil, expansionError(source)
 		}
 		if member.Flags&1 != 0 || splitName(member.Name).compression != "" {
-			return nil, &table.Error{Source: source, Cause: table.Excerpt(member.Name) + " in it is encrypted, or is compressed again", Fix: "unpack it in a step of its own"}
+			return nil, &diag.Error{File: source, Cause: table.Excerpt(member.Name) + " in it is encrypted, or is compressed again", Fix: "unpack it in a step of its own"}
 		}
 	}
 	if len(known) > 1 {

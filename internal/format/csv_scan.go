@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/bits"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -35,7 +36,7 @@ func (w *window) more() error {
 		return w.err
 	}
 	if len(w.data) > table.MaxRowBytes {
-		return &table.Error{Source: w.source, Line: w.line, Fix: "look for a quote that is never closed",
+		return &diag.Error{File: w.source, Line: w.line, Fix: "look for a quote that is never closed",
 			Cause: fmt.Sprintf("the row is larger than %d MiB, which is the limit", table.MaxRowBytes>>20)}
 	}
 	limit := table.MaxCellBytes
@@ -300,7 +301,7 @@ func (s *scanner) unescape(cell []byte) []byte {
 }
 
 func (s *scanner) fault(cause, fix string) error {
-	return &table.Error{Source: s.source, Line: s.line + s.breaks, Cause: cause, Fix: fix}
+	return &diag.Error{File: s.source, Line: s.line + s.breaks, Cause: cause, Fix: fix}
 }
 
 func lineEnds(text []byte) int64 {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format/nested"
 	"example.com/flow/internal/table"
 )
@@ -34,8 +35,8 @@ func readDocument(in *Input, out *table.Records, stream nested.Stream, options n
 
 // inSource names the input in an error that has a line but no file yet.
 func inSource(in *Input, err error) error {
-	if fault, ok := errors.AsType[*table.Error](err); ok && fault.Source == "" {
-		fault.Source = in.Name
+	if fault, ok := errors.AsType[*diag.Error](err); ok && fault.File == "" {
+		fault.File = in.Name
 	}
 	return err
 }

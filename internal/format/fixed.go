@@ -10,6 +10,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -128,7 +129,7 @@ func startRanges(in *Input, out *table.Records, head []numberedLine) (add func(n
 	for _, column := range body.Columns {
 		first, last, ok := column.Range()
 		if !ok || body.Star {
-			return nil, nil, &table.Error{Source: column.Place, Cause: "where one column has a range of characters, each needs one, and there is no *", Fix: "write it as: " + column.Name + " = 1-8"}
+			return nil, nil, &diag.Error{File: column.Place, Cause: "where one column has a range of characters, each needs one, and there is no *", Fix: "write it as: " + column.Name + " = 1-8"}
 		}
 		if !slices.Contains(sources, column.Source) {
 			c.spans, sources = append(c.spans, span{first - 1, last}), append(sources, column.Source)

@@ -23,7 +23,7 @@ type Format struct {
 	Extensions []string
 	// Read hands every record of one input to out, and is nil for a format that
 	// is only written. It may be called a second time for the same input. An
-	// error that is no *table.Error gets the input's name put before it.
+	// error that is no *diag.Error gets the input's name put before it.
 	Read func(in *Input, out *table.Records) error
 	// Write writes all of rows, and is nil for a format that is only read. It
 	// returns an error from rows as it is, and closes nothing. w is buffered, and

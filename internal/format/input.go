@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -54,7 +55,7 @@ type Input struct {
 // Bytes is the content as it is.
 func (in *Input) Bytes() io.Reader { return in.bytes }
 
-// Text is the content as valid UTF-8 with no BOM. Invalid text is a *table.Error that names its line.
+// Text is the content as valid UTF-8 with no BOM. Invalid text is a *diag.Error that names its line.
 func (in *Input) Text() io.Reader { return newTextReader(in.bytes, in.Name, in.Options.Encoding) }
 
 // ReaderAt is the content for a format that must seek. Unless the input is a
@@ -100,8 +101,8 @@ func (in *Input) Say(message string) { in.typer.Say(in.Name, message) }
 func (in *Input) Warn(message string) { in.typer.Warn(in.Name, message) }
 
 // Errorf is a fault at a line of the input, or in all of it for line 0. To name a fix, set Fix on the result.
-func (in *Input) Errorf(line int64, format string, args ...any) *table.Error {
-	return &table.Error{Source: in.Name, Line: line, Cause: fmt.Sprintf(format, args...)}
+func (in *Input) Errorf(line int64, format string, args ...any) *diag.Error {
+	return &diag.Error{File: in.Name, Line: line, Cause: fmt.Sprintf(format, args...)}
 }
 
 func (in *Input) release() {

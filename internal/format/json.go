@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format/nested"
 	"example.com/flow/internal/table"
 )
@@ -121,7 +122,7 @@ func appendUnquoted(dst, quoted []byte) []byte {
 }
 
 func (s *jsonStream) fault(err error) error {
-	if fault, ok := errors.AsType[*table.Error](err); ok {
+	if fault, ok := errors.AsType[*diag.Error](err); ok {
 		return fault
 	}
 	syntax, ok := errors.AsType[*jsontext.SyntacticError](err)
@@ -131,7 +132,7 @@ func (s *jsonStream) fault(err error) error {
 		}
 		return err
 	}
-	fault := &table.Error{Line: s.lines.at(syntax.ByteOffset), Cause: "this is not JSON: " + syntax.Err.Error()}
+	fault := &diag.Error{Line: s.lines.at(syntax.ByteOffset), Cause: "this is not JSON: " + syntax.Err.Error()}
 	switch rest := s.lines.pending; {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		fault.Cause, fault.Fix = "the file ends in the middle of a value", "it was probably cut short; get it again"
@@ -188,7 +189,7 @@ func (l *lineFinder) at(offset int64) int64 {
 }
 
 func tokenTooLong(line int64) error {
-	return &table.Error{Line: line, Cause: fmt.Sprintf("a value that starts here is longer than %d MiB", table.MaxRowBytes>>20)}
+	return &diag.Error{Line: line, Cause: fmt.Sprintf("a value that starts here is longer than %d MiB", table.MaxRowBytes>>20)}
 }
 
 func writeJSON(_ context.Context, w io.Writer, rows table.Rows, _ WriteOptions) error {

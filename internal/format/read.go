@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -40,7 +41,7 @@ func blame(ctx context.Context, name string, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if fault, ok := errors.AsType[*table.Error](err); ok {
+	if fault, ok := errors.AsType[*diag.Error](err); ok {
 		return fault
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok && (failure.Op == "open" || failure.Op == "read") {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strconv"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -23,7 +24,7 @@ func (r *outRow) value(i int) table.Value { return r.batch.Value(r.cells[i]) }
 
 // refuse is the error for a cell that the target cannot hold.
 func (r *outRow) refuse(i int, cause, fix string) error {
-	return &table.Error{Cause: fmt.Sprintf("row %d, column %s: %s", r.number, r.columns[i].Name, cause), Fix: fix}
+	return &diag.Error{Cause: fmt.Sprintf("row %d, column %s: %s", r.number, r.columns[i].Name, cause), Fix: fix}
 }
 
 func (r *outRow) notUTF8(i int) error {

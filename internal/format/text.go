@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"example.com/flow/internal/table"
+	"example.com/flow/internal/diag"
 )
 
 // encodingNamed returns nil for UTF-8, which needs no decoding.
@@ -95,7 +95,7 @@ func (t *textReader) fill() {
 		if line == 0 {
 			line = t.returns
 		}
-		t.err = &table.Error{Source: t.source, Line: line + 1, Cause: "this is not " + t.encoding + " text",
+		t.err = &diag.Error{File: t.source, Line: line + 1, Cause: "this is not " + t.encoding + " text",
 			Fix: "name the file's encoding, such as encoding:windows-1252 or encoding:utf-16le; if it is not text, name its format:"}
 	}
 }

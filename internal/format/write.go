@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/transform"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -55,7 +56,7 @@ func CheckWrite(name string, options WriteOptions) error {
 func targetFormat(name string, options WriteOptions) (Format, error) {
 	parts := splitName(name)
 	if parts.compression == ".bz2" {
-		return Format{}, &table.Error{Source: name, Cause: "flow reads .bz2 but does not write it", Fix: "use .gz, .zst or .zip"}
+		return Format{}, &diag.Error{File: name, Cause: "flow reads .bz2 but does not write it", Fix: "use .gz, .zst or .zip"}
 	}
 	if options.To != "" {
 		return chosen("to", options.To, writable)
@@ -69,7 +70,7 @@ func targetFormat(name string, options WriteOptions) (Format, error) {
 			extensions = append(extensions, f.Extensions[0])
 		}
 	}
-	return Format{}, &table.Error{Source: name, Cause: "its extension names no format that flow writes",
+	return Format{}, &diag.Error{File: name, Cause: "its extension names no format that flow writes",
 		Fix: fmt.Sprintf("end the name in one of %s, or name the format, as in to:csv", strings.Join(extensions, " "))}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format/workbook"
 	"example.com/flow/internal/table"
 )
@@ -43,7 +44,7 @@ func readWorkbook(in *Input, _ *table.Records) error {
 		}
 	}
 	if slices.ContainsFunc(sheets, func(s workbook.Sheet) bool { return s.Hidden }) {
-		return inSource(in, &table.Error{Cause: "every sheet is empty or hidden", Fix: "name one with sheet: (" + sheetNames(sheets) + ")"})
+		return inSource(in, &diag.Error{Cause: "every sheet is empty or hidden", Fix: "name one with sheet: (" + sheetNames(sheets) + ")"})
 	}
 	return in.Sheet().Close()
 }
@@ -58,7 +59,7 @@ func sheetNamed(sheets []workbook.Sheet, name string) (workbook.Sheet, error) {
 		at = position - 1
 	}
 	if at < 0 || at >= len(sheets) {
-		return workbook.Sheet{}, &table.Error{Cause: fmt.Sprintf("there is no sheet %q", name), Fix: "give a position from 1, or one of " + sheetNames(sheets)}
+		return workbook.Sheet{}, &diag.Error{Cause: fmt.Sprintf("there is no sheet %q", name), Fix: "give a position from 1, or one of " + sheetNames(sheets)}
 	}
 	return sheets[at], nil
 }

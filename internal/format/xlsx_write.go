@@ -15,6 +15,7 @@ import (
 
 	"github.com/klauspost/compress/zip"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format/workbook"
 	"example.com/flow/internal/table"
 )
@@ -57,7 +58,7 @@ const (
 // writeXLSX streams one sheet. Strings stand in their cells, where no spreadsheet takes them for formulas.
 func writeXLSX(_ context.Context, w io.Writer, rows table.Rows, options WriteOptions) error {
 	if count := len(rows.Columns()); count > workbook.MaxColumns {
-		return &table.Error{Cause: fmt.Sprintf("a sheet holds at most %d columns, not %d", workbook.MaxColumns, count), Fix: "write CSV or Parquet"}
+		return &diag.Error{Cause: fmt.Sprintf("a sheet holds at most %d columns, not %d", workbook.MaxColumns, count), Fix: "write CSV or Parquet"}
 	}
 	archive := zip.NewWriter(w)
 	var part io.Writer
@@ -123,7 +124,7 @@ func writeSheet(w io.Writer, rows table.Rows) error {
 	var number []byte
 	return writeRows(w, rows, head, "</sheetData></worksheet>", func(dst []byte, row outRow) ([]byte, error) {
 		if row.number >= workbook.MaxRows {
-			return nil, &table.Error{Cause: fmt.Sprintf("a sheet holds at most %d rows below its header", workbook.MaxRows-1), Fix: "write CSV or Parquet"}
+			return nil, &diag.Error{Cause: fmt.Sprintf("a sheet holds at most %d rows below its header", workbook.MaxRows-1), Fix: "write CSV or Parquet"}
 		}
 		number = append(strconv.AppendInt(number[:0], row.number+1, 10), '"')
 		dst = append(append(append(dst, `<row r="`...), number...), '>')

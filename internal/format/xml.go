@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format/nested"
 	"example.com/flow/internal/format/xmlscan"
 	"example.com/flow/internal/table"
@@ -26,7 +27,7 @@ func readXML(in *Input, out *table.Records) error {
 		encoding = declaredEncoding(start)
 	}
 	if _, err := encodingNamed(encoding); err != nil {
-		return &table.Error{Source: in.Name, Line: 1, Cause: "the declared encoding " + encoding + " is not known", Fix: "name the real one with encoding:"}
+		return &diag.Error{File: in.Name, Line: 1, Cause: "the declared encoding " + encoding + " is not known", Fix: "name the real one with encoding:"}
 	}
 	return readDocument(in, out, newXMLStream(newTextReader(content, in.Name, encoding)), nested.Options{Markup: true})
 }
@@ -188,8 +189,8 @@ func (s *xmlStream) key(mark string, name, around []byte) []byte {
 	return s.keys[start:]
 }
 
-func (s *xmlStream) notXML(cause string) *table.Error {
-	return &table.Error{Line: s.scanner.Line(), Cause: "this is not XML: " + cause}
+func (s *xmlStream) notXML(cause string) *diag.Error {
+	return &diag.Error{Line: s.scanner.Line(), Cause: "this is not XML: " + cause}
 }
 
 func (s *xmlStream) fault(err error) error {
@@ -200,7 +201,7 @@ func (s *xmlStream) fault(err error) error {
 		return tokenTooLong(s.open[len(s.open)-1].line)
 	case ended && len(s.open) > 0:
 		element := s.open[len(s.open)-1]
-		return &table.Error{Line: s.scanner.Line(), Fix: "it was probably cut short; get it again",
+		return &diag.Error{Line: s.scanner.Line(), Fix: "it was probably cut short; get it again",
 			Cause: fmt.Sprintf("the file ends before <%.60s> of line %d is closed", s.path[element.nameAt:], element.line)}
 	case !isSyntax:
 		return err

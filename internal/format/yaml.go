@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format/nested"
 	"example.com/flow/internal/table"
 )
@@ -50,7 +51,7 @@ type watchedReader struct {
 func (r *watchedReader) Read(p []byte) (int, error) {
 	n, err := r.LimitedReader.Read(p)
 	if r.N == 0 {
-		err = &table.Error{Cause: fmt.Sprintf("a YAML document may hold at most %d MiB", maxYAMLBytes>>20), Fix: "make the file one list with no key above it, part the records with ---, or use JSON Lines"}
+		err = &diag.Error{Cause: fmt.Sprintf("a YAML document may hold at most %d MiB", maxYAMLBytes>>20), Fix: "make the file one list with no key above it, part the records with ---, or use JSON Lines"}
 	}
 	if !errors.Is(err, io.EOF) {
 		r.err = err
@@ -98,7 +99,7 @@ func (s *yamlStream) fault(err error) error {
 		line = 1
 	}
 	// The parser names the line where the value that it was reading began.
-	fault := &table.Error{Line: s.lines.original(line), Cause: "this is not YAML: " + parts[2], Fix: "look at this line and those that follow; a no-break space looks like a space, but is none"}
+	fault := &diag.Error{Line: s.lines.original(line), Cause: "this is not YAML: " + parts[2], Fix: "look at this line and those that follow; a no-break space looks like a space, but is none"}
 	if tab := int(s.lines.firstTab); tab > 0 && tab >= line && (strings.Contains(parts[2], "tab character") || strings.Contains(parts[2], "cannot start any token") && tab == line) {
 		fault.Line, fault.Fix = s.lines.original(tab), "YAML forbids tabs here; indent with spaces, as expand -i -t 2 does"
 	} else if line == 0 {
@@ -113,7 +114,7 @@ func (s *yamlStream) spend(n *yaml.Node, keySize, depth int) error {
 	if s.alias == 0 {
 		s.budget += aliasFactor * size
 	} else if s.budget -= size; s.budget < 0 {
-		return &table.Error{Line: s.alias, Cause: fmt.Sprintf("aliases make the file more than %d times as large", aliasFactor)}
+		return &diag.Error{Line: s.alias, Cause: fmt.Sprintf("aliases make the file more than %d times as large", aliasFactor)}
 	}
 	if depth > nested.MaxDepth && n.Kind != yaml.ScalarNode {
 		return nested.TooDeep(s.lines.original(n.Line))
@@ -168,7 +169,7 @@ func (s *yamlStream) members(mapping *yaml.Node, taken map[string]bool, depth in
 	for i := 0; i < len(pairs); i += 2 {
 		key := resolved(pairs[i])
 		if key.Kind != yaml.ScalarNode {
-			return &table.Error{Line: s.lines.original(pairs[i].Line), Cause: "a key is itself a list or a mapping"}
+			return &diag.Error{Line: s.lines.original(pairs[i].Line), Cause: "a key is itself a list or a mapping"}
 		}
 		if err := s.spend(key, 0, depth); err != nil {
 			return err
@@ -202,7 +203,7 @@ func (s *yamlStream) merge(n *yaml.Node, taken map[string]bool, depth int) error
 			err = s.merge(from.Content[i], taken, depth+1)
 		}
 	default:
-		err = &table.Error{Line: s.lines.original(n.Line), Cause: "<< merges only mappings"}
+		err = &diag.Error{Line: s.lines.original(n.Line), Cause: "<< merges only mappings"}
 	}
 	return err
 }

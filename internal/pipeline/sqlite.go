@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"example.com/flow/internal/database"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -74,7 +75,7 @@ func (r *run) writeTablePerInput(ctx context.Context) error {
 			}
 			outcomes[i], err = file.Add(ctx, database.Target{Table: t.name, Stored: t.name, Rules: r.rules}, database.Feed{Rows: rows})
 			_ = rows.Close()
-			if _, named := errors.AsType[*table.Error](err); err != nil && !named {
+			if _, named := errors.AsType[*diag.Error](err); err != nil && !named {
 				return fmt.Errorf("%s: %w", r.spelled(t.group), err)
 			} else if err != nil {
 				return err
@@ -133,7 +134,7 @@ func onlyTable(ctx context.Context, input Ref) (rows table.Rows, err error) {
 		return nil, err
 	}
 	if len(names) != 1 {
-		return nil, &table.Error{Source: input.Name, Cause: fmt.Sprintf("it holds %s (%s)", table.Count(int64(len(names)), "table"), table.List(names)),
+		return nil, &diag.Error{File: input.Name, Cause: fmt.Sprintf("it holds %s (%s)", table.Count(int64(len(names)), "table"), table.List(names)),
 			Fix: "choose one with a query: SELECT * FROM TABLE"}
 	}
 	query, err := file.Table(ctx, names[0])

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/flow/internal/database"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -81,7 +82,7 @@ func locate(rows table.Rows, breach *database.BreachError) error {
 			}) {
 				continue
 			}
-			breach.Places[i] = table.Place(batch.Source, batch.Lines[row])
+			breach.Places[i] = diag.Place(batch.Source, batch.Lines[row])
 			if left--; left == 0 {
 				return errors.New("all found")
 			}

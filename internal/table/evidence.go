@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"unicode/utf8"
+
+	"example.com/flow/internal/diag"
 )
 
 // readings is a set of ways to read a cell. Text, which always fits, is not among them.
@@ -101,7 +103,7 @@ type example struct {
 	text   string
 }
 
-func (e example) String() string { return Excerpt(e.text) + " (" + Place(e.source, e.line) + ")" }
+func (e example) String() string { return Excerpt(e.text) + " (" + diag.Place(e.source, e.line) + ")" }
 
 // position is where the row at hand comes from.
 type position struct {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+
+	"example.com/flow/internal/diag"
 )
 
 // HeadRows is how many rows that are not blank are looked at to find the header.
@@ -75,9 +77,9 @@ func (g *Grid) Close() error {
 	if !g.started && len(g.head) == 0 {
 		if g.out.last && len(t.inputs) == 1 && (!g.options.NoHeader || len(t.body) == 0) {
 			if g.options.Skip > 0 {
-				return &Error{Source: t.at.source, Cause: fmt.Sprintf("skip:%d leaves nothing of it", g.options.Skip)}
+				return &diag.Error{File: t.at.source, Cause: fmt.Sprintf("skip:%d leaves nothing of it", g.options.Skip)}
 			}
-			return &Error{Source: t.at.source, Cause: "it is empty, without even a header"}
+			return &diag.Error{File: t.at.source, Cause: "it is empty, without even a header"}
 		}
 		t.Warn(t.at.source, "empty, without even a header")
 		return nil
@@ -88,14 +90,14 @@ func (g *Grid) Close() error {
 		}
 	}
 	if g.short == 1 && g.lastShort == g.lastLine {
-		t.Warn(Place(t.at.source, g.lastLine), "the last row is short, and was padded with NULL; is the file cut off?")
+		t.Warn(diag.Place(t.at.source, g.lastLine), "the last row is short, and was padded with NULL; is the file cut off?")
 	} else if g.short > 1 && g.short == t.rows-g.out.rowsBefore {
 		t.Warn(t.at.source, "every row is shorter than the header, and was padded with NULL; are the names above the right columns?")
 	} else if g.short > 0 {
 		t.Say(t.at.source, fmt.Sprintf("padded %s with NULL, the first on line %d", Count(g.short, "short row"), g.firstShort))
 	}
 	if g.totalLine > 0 && g.totalLine == g.lastLine {
-		t.Warn(Place(t.at.source, g.lastLine), "the last row looks like a total, and is loaded like any other")
+		t.Warn(diag.Place(t.at.source, g.lastLine), "the last row looks like a total, and is loaded like any other")
 	}
 	return nil
 }
@@ -152,7 +154,7 @@ func (g *Grid) start() error {
 // doubtHeader warns if the first of rows makes a poor header.
 func (g *Grid) doubtHeader(rows []Line) {
 	t, header := g.out.t, rows[0]
-	switch place := Place(t.at.source, header.Number); {
+	switch place := diag.Place(t.at.source, header.Number); {
 	case g.options.HasHeader:
 	case header.looksLike(rows[min(1, len(rows)-1)]):
 		t.Warn(place, "the header looks like data; if the file has none, add -header, and else +header")
@@ -186,13 +188,13 @@ func isTotal(label []byte) bool {
 		isOneOf(bytes.TrimSuffix(label, []byte(":")), "total", "totals", "grand total", "sum")
 }
 
-func (g *Grid) extraCellsError(line int64, values []Value) *Error {
+func (g *Grid) extraCellsError(line int64, values []Value) *diag.Error {
 	extra := values[g.width+slices.IndexFunc(values[g.width:], func(v Value) bool { return !v.Blank() })]
 	limit := fmt.Sprintf("the header on line %d has", g.headerLine)
 	if g.options.NoHeader {
 		limit = "the first rows have"
 	}
-	fault := &Error{Source: g.out.t.at.source, Line: line,
+	fault := &diag.Error{File: g.out.t.at.source, Line: line,
 		Cause: fmt.Sprintf("the row has %d cells, but %s %d; the first extra one is %s", len(values), limit, g.width, Excerpt(extra.String())),
 		Fix:   "name the column in the header, or add bad:skip; if the header is further down, add skip:"}
 	if g.options.Delimited && g.width == 1 {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"example.com/flow/internal/diag"
 )
 
 // layout is the columns of all inputs together.
@@ -51,7 +53,7 @@ func (t *Typer) layOut() error {
 	}
 	if name := t.rules.SourceColumn; name != "" {
 		if line, listed := lines[name]; listed {
-			return &Error{Source: line.Place, Cause: "the column " + name + " is also the one that source: adds", Fix: "rename one of them"}
+			return &diag.Error{File: line.Place, Cause: "the column " + name + " is also the one that source: adds", Fix: "rename one of them"}
 		}
 		var err error
 		t.source, err = t.columnNamed(name, Text, "")
@@ -79,12 +81,12 @@ func (t *Typer) columnNamed(name string, given Type, order DateOrder) (*column, 
 }
 
 func (t *Typer) newColumnError(name string) error {
-	return &Error{Source: t.at.source, Line: t.at.line, Cause: "the table has no column " + name,
+	return &diag.Error{File: t.at.source, Line: t.at.line, Cause: "the table has no column " + name,
 		Fix: "list the table's columns under the step, add this one with ALTER TABLE, or rebuild the table once with mode:replace"}
 }
 
 func (t *Typer) tooManyColumns() error {
-	return &Error{Source: t.at.source, Line: t.at.line, Cause: fmt.Sprintf("there are more than %d columns, which is the limit", MaxColumns)}
+	return &diag.Error{File: t.at.source, Line: t.at.line, Cause: fmt.Sprintf("there are more than %d columns, which is the limit", MaxColumns)}
 }
 
 func (t *Typer) addColumn(key string, c *column, order DateOrder) *column {
@@ -166,7 +168,7 @@ func (t *Typer) checkBody() error {
 	}
 	for i, c := range t.body {
 		if line := t.rules.Body.Columns[i]; c.inputs == 0 && (t.rows > 0 || len(t.offered) > 0) {
-			fault := &Error{Source: line.Place, Cause: fmt.Sprintf("%s has no %s", t.inputs[0], Excerpt(line.Source))}
+			fault := &diag.Error{File: line.Place, Cause: fmt.Sprintf("%s has no %s", t.inputs[0], Excerpt(line.Source))}
 			if len(t.inputs) > 1 {
 				fault.Cause = "no input has " + Excerpt(line.Source)
 			}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math/bits"
 	"strings"
+
+	"example.com/flow/internal/diag"
 )
 
 // notes gathers what is said about a load, so that 200 inputs of one kind make one line.
@@ -115,7 +117,7 @@ func (t *Typer) explain() error {
 }
 
 func (c *column) twoWayError() error {
-	fault := &Error{Source: c.twoWay.source, Line: c.twoWay.line}
+	fault := &diag.Error{File: c.twoWay.source, Line: c.twoWay.line}
 	if c.twoWayNumbers() {
 		fault.Cause = fmt.Sprintf("no cell of %s tells whether %s has a fraction or thousands", c.name, Excerpt(c.twoWay.text))
 		fault.Fix = "add decimal:comma or decimal:point"
@@ -227,8 +229,8 @@ func (t *Typer) explainDates(c *column) (convention string) {
 	return convention
 }
 
-func (t *Typer) misfitError(c *column, v *Value) *Error {
-	fault := &Error{Source: t.at.source, Line: t.at.line,
+func (t *Typer) misfitError(c *column, v *Value) *diag.Error {
+	fault := &diag.Error{File: t.at.source, Line: t.at.line,
 		Cause: fmt.Sprintf("%s does not fit %s, whose type is %s", Excerpt(v.String()), c.name, c.given),
 		Fix:   "mend the cell, name it in null:, change the column's type, or add bad:null or bad:skip"}
 	if c.existing {

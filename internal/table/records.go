@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"example.com/flow/internal/diag"
 )
 
 // Records takes the records of one input from its reader, and types them.
@@ -150,7 +152,7 @@ func (r *Records) checkSize(values []Value) error {
 		return nil
 	}
 	over := func(what string, limit int) error {
-		return &Error{Source: r.t.at.source, Line: r.t.at.line, Cause: fmt.Sprintf("%s is larger than %d MiB, which is the limit", what, limit>>20)}
+		return &diag.Error{File: r.t.at.source, Line: r.t.at.line, Cause: fmt.Sprintf("%s is larger than %d MiB, which is the limit", what, limit>>20)}
 	}
 	blobs := 0
 	for _, v := range values {
@@ -237,7 +239,7 @@ func (r *Records) bindRest(i int) error {
 		t.keyNames[f.written] = name
 	}
 	if name == t.rules.SourceColumn {
-		return &Error{Source: t.at.source, Cause: "it has a column " + name + " already", Fix: "give source: another name"}
+		return &diag.Error{File: t.at.source, Cause: "it has a column " + name + " already", Fix: "give source: another name"}
 	}
 	isNew := t.named[name] == nil
 	if isNew && f.unnamed && t.rules.Existing != nil {

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"fmt"
 	"strconv"
 )
 
@@ -82,35 +81,6 @@ type Rules struct {
 	Lacking func(columns []string)
 	// Settled gets the conventions that were used, Known included.
 	Settled func(Conventions)
-}
-
-// Error is a fault in an input.
-type Error struct {
-	Source string
-	// Line is 0 where the fault has none.
-	Line  int64
-	Cause string
-	// Fix says what to do about it; it may be empty.
-	Fix string
-}
-
-func (e *Error) Error() string {
-	message := e.Cause
-	if e.Source != "" {
-		message = Place(e.Source, e.Line) + ": " + message
-	}
-	if e.Fix != "" {
-		message += "\n  fix: " + e.Fix
-	}
-	return message
-}
-
-// Place gives "source:line", or the source alone for line 0.
-func Place(source string, line int64) string {
-	if line == 0 {
-		return source
-	}
-	return fmt.Sprintf("%s:%d", source, line)
 }
 
 // Excerpt quotes the start of a cell for a message, with control characters escaped.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"example.com/flow/internal/diag"
 )
 
 // The first rows are held back, so that their types can be chosen before any is handed on.
@@ -89,7 +91,7 @@ func (t *Typer) run(read func(*Typer) error) error {
 }
 
 func (t *Typer) changedError() error {
-	return &Error{Source: t.at.source, Cause: "it had to be read twice, and was not the same the second time",
+	return &diag.Error{File: t.at.source, Cause: "it had to be read twice, and was not the same the second time",
 		Fix: "load it once nothing writes to it; save a pipe to a file first"}
 }
 
@@ -103,7 +105,7 @@ func (t *Typer) finish() error {
 	}
 	t.replan()
 	if len(t.shown) == 0 {
-		return &Error{Source: t.at.source, Cause: "there are no columns in it", Fix: "if it may be empty, list the columns under the step"}
+		return &diag.Error{File: t.at.source, Cause: "there are no columns in it", Fix: "if it may be empty, list the columns under the step"}
 	}
 	return t.explain()
 }
@@ -338,7 +340,7 @@ type rejectCount struct {
 }
 
 // reject returns the fault under bad:fail, and else keeps it.
-func (t *Typer) reject(column string, fault *Error, record []Value) error {
+func (t *Typer) reject(column string, fault *diag.Error, record []Value) error {
 	if t.rules.Bad == BadFail {
 		return fault
 	}
@@ -346,10 +348,10 @@ func (t *Typer) reject(column string, fault *Error, record []Value) error {
 		return nil
 	}
 	if t.rejects.count++; t.rejects.count == 1 {
-		t.rejects.first = fmt.Sprintf("%s: %s", Place(fault.Source, fault.Line), fault.Cause)
+		t.rejects.first = fmt.Sprintf("%s: %s", diag.Place(fault.File, fault.Line), fault.Cause)
 	}
 	if t.rules.Reject != nil {
-		t.rules.Reject(Reject{Source: fault.Source, Line: fault.Line, Column: column, Cause: fault.Cause, Cells: texts(record)})
+		t.rules.Reject(Reject{Source: fault.File, Line: fault.Line, Column: column, Cause: fault.Cause, Cells: texts(record)})
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format/nested"
 	"example.com/flow/internal/table"
 )
@@ -226,7 +227,7 @@ func (a *assembler) value(l *leaf) table.Value {
 	}
 	value := l.read(stored)
 	if a.err == nil && value.Kind == table.KindText && !utf8.Valid(value.Data) {
-		a.err = &table.Error{Line: a.row, Cause: "the string in the column " + l.path + " is not UTF-8"}
+		a.err = &diag.Error{Line: a.row, Cause: "the string in the column " + l.path + " is not UTF-8"}
 	}
 	return value
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
-	"example.com/flow/internal/table"
+	"example.com/flow/internal/diag"
 )
 
 // The library allocates whatever a footer or a page's header asks for, and a
@@ -59,7 +59,7 @@ func checkPages(content *io.SectionReader, chunk *format.ColumnMetaData) error {
 		}
 		values := max(header.DataPageHeader.V.NumValues, header.DataPageHeaderV2.V.NumValues, header.DictionaryPageHeader.V.NumValues)
 		if header.UncompressedPageSize > maxPageBytes || values > maxPageValues {
-			return &table.Error{Cause: fmt.Sprintf("a page unpacks to more than %d MiB, or %d million values", maxPageBytes>>20, maxPageValues>>20),
+			return &diag.Error{Cause: fmt.Sprintf("a page unpacks to more than %d MiB, or %d million values", maxPageBytes>>20, maxPageValues>>20),
 				Fix: "if the file is not damaged, write it with smaller pages or row groups"}
 		}
 	}

@@ -1,6 +1,6 @@
 // Package columnar reads Parquet files as a stream of nested records, and
 // gives their logical types flow's spellings. Pages are decoded by parquet-go.
-// A *table.Error from it has no Source, and its Line is a row's number.
+// A *diag.Error from it has no Source, and its Line is a row's number.
 package columnar
 
 import (
@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format/nested"
 	"example.com/flow/internal/table"
 )
@@ -37,9 +38,9 @@ func Open(content *io.SectionReader, wanted func(column string) bool) (f *File, 
 	magic := make([]byte, 4)
 	n, _ := content.ReadAt(magic, 0)
 	if string(magic) == "PARE" {
-		return nil, &table.Error{Cause: "the file is encrypted", Fix: "write a copy that is not"}
+		return nil, &diag.Error{Cause: "the file is encrypted", Fix: "write a copy that is not"}
 	} else if string(magic) != "PAR1" {
-		return nil, &table.Error{Cause: "this is not Parquet; it starts with " + table.Excerpt(string(magic[:n])), Fix: "name what it is with format:"}
+		return nil, &diag.Error{Cause: "this is not Parquet; it starts with " + table.Excerpt(string(magic[:n])), Fix: "name what it is with format:"}
 	}
 	if err := checkFooter(content); err != nil {
 		return nil, err
@@ -56,7 +57,7 @@ func Open(content *io.SectionReader, wanted func(column string) bool) (f *File, 
 		if f.fields = append(f.fields, top); !wanted(column.Name()) {
 			top.leaves = nil
 		} else if top.variant {
-			return nil, &table.Error{Cause: "the column " + table.Excerpt(column.Name()) + " holds the VARIANT type, which flow does not read",
+			return nil, &diag.Error{Cause: "the column " + table.Excerpt(column.Name()) + " holds the VARIANT type, which flow does not read",
 				Fix: "list the other columns in the step's body, or write this one as JSON"}
 		}
 		f.leaves = append(f.leaves, top.leaves...)
@@ -152,8 +153,8 @@ func (f *File) nextGroup() error {
 	return nil
 }
 
-func damaged(cause error) *table.Error {
-	return &table.Error{Cause: "the Parquet file is damaged or cut short: " + cause.Error(), Fix: "get it again"}
+func damaged(cause error) *diag.Error {
+	return &diag.Error{Cause: "the Parquet file is damaged or cut short: " + cause.Error(), Fix: "get it again"}
 }
 
 // recoverDamage is needed because the library panics at some damaged files.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -113,7 +114,7 @@ func (f *Fields) add(t *Tree, label []byte) (err error) {
 	}
 	if f.grid != nil {
 		if t.shape(0) != List {
-			return &table.Error{Line: f.line, Cause: "this record is not a list, as the first was"}
+			return &diag.Error{Line: f.line, Cause: "this record is not a list, as the first was"}
 		}
 		return f.grid(f.line, f.items(t))
 	}
@@ -208,7 +209,7 @@ func (f *Fields) resolve(p *bodyPath) error {
 	found := f.found.found
 	switch {
 	case f.found.err != nil:
-		return &table.Error{Line: f.line, Cause: fmt.Sprintf("the path %s can be read two ways: %v", p.source, f.found.err)}
+		return &diag.Error{Line: f.line, Cause: fmt.Sprintf("the path %s can be read two ways: %v", p.source, f.found.err)}
 	case len(found) == 0:
 		return nil
 	case len(found) == 1 && !f.found.many:

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -24,7 +25,7 @@ type Options struct {
 // lookahead is how many tokens are read before settling on a list. The rest of the stream is checked as it goes by.
 const lookahead = 100_000
 
-// Read hands each record of a stream to out. A *table.Error of its own has no Source.
+// Read hands each record of a stream to out. A *diag.Error of its own has no Source.
 func Read(stream Stream, options Options, out *Fields) error {
 	w := &walker{markup: options.Markup, lines: options.Lines, out: out}
 	out.found.markup = options.Markup
@@ -78,7 +79,7 @@ func readAt(seen *survey, options Options, w *walker) error {
 		if len(lists) > 0 {
 			fix = "the file has " + asOptions(lists)
 		}
-		return &table.Error{Cause: "nothing is at rows:" + options.Rows, Fix: fix}
+		return &diag.Error{Cause: "nothing is at rows:" + options.Rows, Fix: fix}
 	}
 	lists = slices.DeleteFunc(lists, func(keys []string) bool { return len(keys) <= len(p) })
 	if w.out.records == 1 && !exact && len(lists) > 0 {
@@ -143,7 +144,7 @@ func (s *survey) assumption(keys []string) string {
 }
 
 func several(lists [][]string) error {
-	return &table.Error{Cause: "more than one list could hold the records", Fix: "choose among " + asOptions(lists)}
+	return &diag.Error{Cause: "more than one list could hold the records", Fix: "choose among " + asOptions(lists)}
 }
 
 // asOptions spells paths as the options that choose them.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -47,7 +48,7 @@ type Stream interface {
 
 // TooDeep is the error of a Stream whose input passes MaxDepth.
 func TooDeep(line int64) error {
-	return &table.Error{Line: line, Cause: fmt.Sprintf("values are nested more than %d deep", MaxDepth)}
+	return &diag.Error{Line: line, Cause: fmt.Sprintf("values are nested more than %d deep", MaxDepth)}
 }
 
 // node is a token whose bytes are in Tree.bytes: the key from start to middle, then the value's data up to end.
@@ -75,7 +76,7 @@ func (t *Tree) Reset() { t.nodes, t.bytes, t.open = t.nodes[:0], t.bytes[:0], t.
 // Add appends a copy of a token.
 func (t *Tree) Add(token *Token) error {
 	if len(t.nodes) >= MaxTokens || len(t.bytes)+len(token.Key)+len(token.Value.Data) > table.MaxRowBytes {
-		return &table.Error{Line: t.firstLine(token), Fix: "if it holds the records, give their path with rows:",
+		return &diag.Error{Line: t.firstLine(token), Fix: "if it holds the records, give their path with rows:",
 			Cause: fmt.Sprintf("the value that starts here holds more than %d MiB, or %d million parts", table.MaxRowBytes>>20, MaxTokens>>20)}
 	}
 	t.add(token)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -65,7 +66,7 @@ func (w *walker) walk(s Stream, token *Token, p path) error {
 	case token.Shape == Scalar:
 		return nil
 	case p[0].kind == byIndex && p[0].index < 0 && token.Shape == List:
-		return &table.Error{Cause: "rows: cannot count from the end of a list"}
+		return &diag.Error{Cause: "rows: cannot count from the end of a list"}
 	}
 	inList, position := token.Shape == List, -1
 	return each(s, func(child *Token) error {

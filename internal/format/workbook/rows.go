@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -81,7 +82,7 @@ func (b *rowBuilder) set(at place, value table.Value) error {
 		return nil
 	}
 	if at.row < b.row {
-		return &table.Error{Line: int64(at.row + 1), Cause: "the workbook stores its rows out of order", Fix: saveAgain}
+		return &diag.Error{Line: int64(at.row + 1), Cause: "the workbook stores its rows out of order", Fix: saveAgain}
 	}
 	if at.row > b.row {
 		if err := b.flush(); err != nil {
@@ -91,7 +92,7 @@ func (b *rowBuilder) set(at place, value table.Value) error {
 	}
 	start := len(b.bytes)
 	if b.bytes = append(b.bytes, value.Data...); len(b.bytes) > table.MaxRowBytes {
-		return &table.Error{Line: int64(at.row + 1), Cause: "the row holds more than " + strconv.Itoa(table.MaxRowBytes>>20) + " MiB"}
+		return &diag.Error{Line: int64(at.row + 1), Cause: "the row holds more than " + strconv.Itoa(table.MaxRowBytes>>20) + " MiB"}
 	}
 	value.Data = b.bytes[start:]
 	*b.cell(at.column) = value
@@ -114,7 +115,7 @@ func (b *rowBuilder) uncalculated(at place) error {
 	if b.notes.Uncalculated.add(at.String); b.lenient {
 		return nil
 	}
-	return &table.Error{Line: int64(at.row + 1), Cause: "the formula in " + at.String() + " has never been calculated",
+	return &diag.Error{Line: int64(at.row + 1), Cause: "the formula in " + at.String() + " has never been calculated",
 		Fix: "open the file in a spreadsheet and save it, or take such cells as NULL with bad:null"}
 }
 

@@ -1,6 +1,6 @@
 // Package workbook reads the cells of Excel's xlsx and xls files as the values
 // that they stand for. It knows nothing of headers or of columns' types. A
-// *table.Error from it has no Source.
+// *diag.Error from it has no Source.
 package workbook
 
 import (
@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -41,7 +42,7 @@ func Open(file *io.SectionReader) ([]Sheet, error) {
 	case start[0] == 9 && n > 3 && start[3] == 0:
 		return nil, tooOld()
 	}
-	return nil, &table.Error{Cause: "this is not an Excel workbook; it starts with " + table.Excerpt(string(start)),
+	return nil, &diag.Error{Cause: "this is not an Excel workbook; it starts with " + table.Excerpt(string(start)),
 		Fix: "name what it is, such as format:csv or format:xml, or open it in a spreadsheet and save it as xlsx"}
 }
 
@@ -58,14 +59,14 @@ func (s Sheet) Read(lenient bool, row func(line int64, values []table.Value) err
 
 const saveAgain = "open it in a spreadsheet and save it as xlsx"
 
-func damaged(cause string) *table.Error {
-	return &table.Error{Cause: "the workbook is damaged or cut short: " + cause, Fix: "get it again"}
+func damaged(cause string) *diag.Error {
+	return &diag.Error{Cause: "the workbook is damaged or cut short: " + cause, Fix: "get it again"}
 }
 
 func tooOld() error {
-	return &table.Error{Cause: "the workbook is older than Excel 5", Fix: saveAgain}
+	return &diag.Error{Cause: "the workbook is older than Excel 5", Fix: saveAgain}
 }
 
 func locked() error {
-	return &table.Error{Cause: "the workbook is locked with a password", Fix: "save a copy without one"}
+	return &diag.Error{Cause: "the workbook is locked with a password", Fix: "save a copy without one"}
 }

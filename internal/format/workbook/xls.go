@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
 
-	"example.com/flow/internal/table"
+	"example.com/flow/internal/diag"
 )
 
 // maxXLSBytes bounds an xls file, which is read into memory.
@@ -35,7 +35,7 @@ func openXLS(file *io.SectionReader) ([]Sheet, error) {
 // workbookStream takes the workbook out of its compound file.
 func workbookStream(file *io.SectionReader) ([]byte, error) {
 	if file.Size() > maxXLSBytes {
-		return nil, &table.Error{Cause: fmt.Sprintf("an xls file may hold at most %d MiB", maxXLSBytes>>20), Fix: saveAgain}
+		return nil, &diag.Error{Cause: fmt.Sprintf("an xls file may hold at most %d MiB", maxXLSBytes>>20), Fix: saveAgain}
 	}
 	compound, err := mscfb.New(file)
 	if err != nil {
@@ -55,7 +55,7 @@ func workbookStream(file *io.SectionReader) ([]byte, error) {
 	case entries["encryptedpackage"] != nil:
 		return nil, locked()
 	case entry == nil:
-		return nil, &table.Error{Cause: "this is an Office file, but no workbook"}
+		return nil, &diag.Error{Cause: "this is an Office file, but no workbook"}
 	case entry.Size < 0 || entry.Size > file.Size():
 		return nil, damaged("it is shorter than it says")
 	}
@@ -134,7 +134,7 @@ func (x *xlsBook) useCodePage(page int) error {
 	}
 	found, err := ianaindex.IANA.Encoding(name)
 	if err != nil || found == nil {
-		return &table.Error{Cause: fmt.Sprintf("the workbook's code page %d is not known", page), Fix: saveAgain}
+		return &diag.Error{Cause: fmt.Sprintf("the workbook's code page %d is not known", page), Fix: saveAgain}
 	}
 	x.legacy = found.NewDecoder()
 	return nil

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"example.com/flow/internal/table"
+	"example.com/flow/internal/diag"
 )
 
 // maxSharedBytes bounds a workbook's distinct strings, which stay in memory.
@@ -20,7 +20,7 @@ type sharedStrings struct {
 // end closes the string whose bytes have just been appended.
 func (s *sharedStrings) end() error {
 	if s.ends = append(s.ends, uint32(len(s.bytes))); len(s.bytes)+4*len(s.ends) > maxSharedBytes {
-		return &table.Error{Cause: fmt.Sprintf("the workbook holds more than %d MiB of different strings", maxSharedBytes>>20)}
+		return &diag.Error{Cause: fmt.Sprintf("the workbook holds more than %d MiB of different strings", maxSharedBytes>>20)}
 	}
 	return nil
 }
@@ -49,7 +49,7 @@ func openXLSX(file *io.SectionReader) ([]Sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	other := &table.Error{Cause: "this is a zip archive, but no xlsx workbook", Fix: "if it is an ods, xlsb or Numbers file, " + saveAgain}
+	other := &diag.Error{Cause: "this is a zip archive, but no xlsx workbook", Fix: "if it is an ods, xlsb or Numbers file, " + saveAgain}
 	if parts["/_rels/.rels"] == nil {
 		return nil, other
 	}

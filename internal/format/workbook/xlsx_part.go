@@ -13,6 +13,7 @@ import (
 
 	"github.com/klauspost/compress/zip"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format/xmlscan"
 	"example.com/flow/internal/table"
 )
@@ -35,7 +36,7 @@ func openArchive(file *io.SectionReader) (archive, error) {
 	for _, part := range reader.File {
 		// The reader holds a part to its declared size.
 		if packed := min(part.CompressedSize64, uint64(file.Size())); part.UncompressedSize64 > max(freeBytes, maxRatio*packed) {
-			return nil, &table.Error{Cause: fmt.Sprintf("its part %s unpacks to more than %d times its size", table.Excerpt(part.Name), maxRatio)}
+			return nil, &diag.Error{Cause: fmt.Sprintf("its part %s unpacks to more than %d times its size", table.Excerpt(part.Name), maxRatio)}
 		}
 		parts[partKey(part.Name)] = part
 	}
@@ -123,7 +124,7 @@ func (a archive) eachTag(name string, visit func(*tag) error) error {
 		token, err := scanner.Next()
 		switch {
 		case errors.Is(err, xmlscan.ErrTooLong) || len(t.text) > table.MaxCellBytes:
-			return &table.Error{Cause: fmt.Sprintf("a cell holds more than %d MiB", table.MaxCellBytes>>20)}
+			return &diag.Error{Cause: fmt.Sprintf("a cell holds more than %d MiB", table.MaxCellBytes>>20)}
 		case errors.Is(err, io.EOF) && depth == 0:
 			return nil
 		case err != nil:
