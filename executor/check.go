@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/store"
 	"example.com/flow/parser"
 	"example.com/flow/steps"
@@ -89,5 +90,9 @@ func positioned(pos parser.Position, err error) error {
 	if _, ok := errors.AsType[*parser.Error](err); ok {
 		return err
 	}
-	return &parser.Error{Pos: pos, Cause: err.Error()}
+	fault := diag.From(err)
+	if fault.File != "" {
+		pos = parser.Position{}
+	}
+	return &parser.Error{Pos: pos, Cause: fault.Head(), Fix: fault.Fix}
 }

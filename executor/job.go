@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"example.com/flow/dag"
 	"example.com/flow/internal/store"
@@ -52,16 +53,16 @@ func (g *gatherer) artifacts() (inputs, outputs []steps.Artifact) {
 
 func (g *gatherer) artifact(id dag.NodeID, name *parser.Name, f *fact) steps.Artifact {
 	node := &g.plan.graph.Nodes[id]
-	a := steps.Artifact{Name: name.Text, Path: f.path}
+	a := steps.Artifact{Name: name.Text, Path: f.path, Mainline: node.Path}
 	if name.Pattern {
 		a.Name = node.Path + name.Text[len(strings.TrimSuffix(name.Text, "/")):]
 	}
 	switch name.Place {
 	case parser.Table:
 		a.Database, a.Table, _ = strings.Cut(node.Path, ":")
-		a.Path, a.Stored = "", f.path[len(a.Database)+1:]
+		a.Path, a.Mainline, a.Stored = "", "", f.path[len(a.Database)+1:]
 	case parser.Local:
-		a.Path = g.plan.project.absolute(f.path)
+		a.Path, a.Mainline = g.plan.project.absolute(f.path), g.plan.project.absolute(node.Path)
 	case parser.Remote:
 		if store.IsWeb(node.Path) {
 			a.Name = store.Shown(node.Path)
@@ -84,6 +85,12 @@ func (g *gatherer) outlineJob() *steps.Job {
 		job.Vars[name] = values[i]
 	}
 	job.Wildcards = names
+	job.Parsed = p.parsed[source]
+	job.Settings = steps.Settings{
+		CPUs: count(source.Options, "cpus"), On: p.place(source), Stamp: source.Options.Text("stamp"),
+		Memory: source.Options.Text("memory"), Partition: source.Options.Text("partition"),
+	}
+	job.Settings.Timeout, _ = time.ParseDuration(source.Options.Text("timeout"))
 	if on := p.place(source); on != job.Options.Text("on") && (on != "local" || job.Options.Text("on") != "") {
 		job.Options = append(slices.Clip(job.Options), parser.Option{Key: "on", Value: on, Pos: source.Pos})
 	}

@@ -58,6 +58,7 @@ type Project struct {
 	rules     dialect.Rules
 	workspace *workspace.Workspace
 	kinds     map[string]*kind
+	parsed    map[*parser.Step]any
 	local     *proc.Local
 	cwd       string
 
@@ -141,7 +142,19 @@ func (p *Project) equip() error {
 		spec := k.Spec()
 		p.kinds[spec.Name] = &kind{k, spec}
 	}
-	return p.vetOptions()
+	if err := p.vetOptions(); err != nil {
+		return err
+	}
+	p.parsed = map[*parser.Step]any{}
+	for _, step := range w.Steps {
+		if k := p.kinds[step.Kind()]; k != nil && k.spec.Parse != nil {
+			var err error
+			if p.parsed[step], err = k.spec.Parse(step.Options); err != nil {
+				return positioned(step.Pos, err)
+			}
+		}
+	}
+	return nil
 }
 
 func (p *Project) places() string {

@@ -37,6 +37,20 @@ type Spec struct {
 	// Variables, if set, names the variables that affect the result, beyond those
 	// that the body mentions. It is called while planning; inputs may not exist yet.
 	Variables func(job *Job) []string
+	// Parse, if set, reads the kind's own options, once for each step as it is written. Every job of the step has the result in Parsed.
+	Parse func(options parser.Options) (parsed any, err error)
+	// Needs, if set, tells what the workflow's text does not show of a job. It is called while planning; inputs may not exist yet.
+	Needs func(job *Job) Needs
+}
+
+// Needs is what a kind says of a job before the run.
+type Needs struct {
+	// Databases are those that the job uses besides the ones of its tables. Their addresses count towards the recipe.
+	Databases []string
+	// Accumulates says that the first output keeps what earlier runs put there, so that it cannot be made again.
+	Accumulates bool
+	// Untracked names what the result depends on and flow cannot follow, as a sentence each.
+	Untracked []string
 }
 
 // Artifact is an input or an output: a file, a folder, a remote object or a table.
@@ -45,6 +59,8 @@ type Artifact struct {
 	Name string
 	// Path is an absolute local path or a URL. It is empty for a table.
 	Path string
+	// Mainline is Path off any branch. It tells a file from all others, whichever version of it is read.
+	Mainline string
 	// Database is the name of a table's database: "db" in db:orders.
 	Database string
 	// Table is the table as SQL in the workflow calls it: "orders", "schema.orders".
@@ -72,6 +88,9 @@ type Job struct {
 	Pos             parser.Position
 	Inputs, Outputs []Artifact
 	Options         parser.Options
+	// Settings are the options that every kind has, and Parsed is what the kind's Spec.Parse made of its own.
+	Settings Settings
+	Parsed   any
 	// Body has its indent removed and its $[V] replaced. BodyPos is its first line.
 	Body    string
 	BodyPos parser.Position
@@ -94,6 +113,12 @@ type Job struct {
 	Say, Warn func(message string)
 	// Report is cheap, and may be called often and from any goroutine.
 	Report func(Progress)
+	// Files lists what a local folder among the inputs stands for, sorted: no orphan, and on a branch that branch's files.
+	Files func(folder Artifact) ([]Artifact, error)
+	// Read tells of a local file that the job read and the step does not list. It becomes a found input.
+	Read func(path string)
+	// Digest stands for all that the job's result depends on. A table that the job writes keeps it. The call may wait.
+	Digest func() string
 }
 
 // Lookup finds a variable in the job's environment.

@@ -16,6 +16,8 @@ type Ref struct {
 	Name string
 	// Path is an absolute local path or a URL. It is empty for a table.
 	Path string
+	// Mainline is Path off any branch. If it is empty, it is Path.
+	Mainline string
 	// Database, Table and Stored are "db", "orders" and, on a branch, "orders__B". An empty Stored means Table.
 	Database, Table, Stored string
 	// Alias is what SQL calls it, if not its own name.

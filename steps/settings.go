@@ -1,0 +1,23 @@
+package steps
+
+import "time"
+
+// Settings are the options that every kind has, parsed. The zero value is a step that gives none.
+type Settings struct {
+	// IgnoresTime is -timecheck, and IgnoresFound is -find.
+	IgnoresTime, IgnoresFound bool
+	Checksum                  bool
+	// Backup is "copy", "move", "none", or "" for the default.
+	Backup        string
+	Timeout       time.Duration
+	Retries, CPUs int
+	Pool          string
+	// On is where a process runs: "local" or "slurm". The executor has applied --on.
+	On, Memory, Partition string
+	// Stamp is the query that gives the version of an input table that flow did not make.
+	Stamp string
+	// Uses names variables that count towards the result, though the body does not name them.
+	Uses []string
+	// Unmatched is "skip" or "".
+	Unmatched string
+}
