@@ -87,7 +87,7 @@ func TestEachKindOfFile(t *testing.T) {
 		{"server.key", "A", "Hidden files and keys are not shown."},
 		{"a.sqlite", "A", "It is a database."},
 		{"a.svg", "<svg>Hunter-2</svg>", base64.StdEncoding.EncodeToString([]byte("<svg>***</svg>"))},
-		{"b.svg", "<svg>Hunter&#45;2</svg>", "The picture holds a secret."},
+		{"b.svg", "<svg>Hunte&#114;-2</svg>", "The picture holds a secret."},
 	} {
 		p.write(c.name, c.content)
 		if got := asJSON(p.look(c.name).Preview); !strings.Contains(got, c.want) || strings.Contains(strings.ToLower(got), "hunter") {
