@@ -21,7 +21,8 @@ func docLoadsOrExplains(t *testing.T, name, content, rows, body string) bool {
 		if !strings.Contains(err.Error(), name) && !strings.Contains(err.Error(), "Gofile") {
 			t.Fatalf("the error names no file: %v", err)
 		}
-		if strings.Contains(err.Error(), "runtime error") && name != "a.parquet" {
+		// These are the words for a panic that was caught.
+		if strings.Contains(err.Error(), "runtime error") || strings.Contains(err.Error(), "it cannot be read as") {
 			t.Fatal(err)
 		}
 		return false
@@ -103,6 +104,10 @@ func FuzzYAML(f *testing.F) {
 func FuzzParquet(f *testing.F) {
 	for _, name := range []string{"nested.parquet", "logical.parquet", "int96.parquet"} {
 		f.Add(docFixture(f, name))
+	}
+	for i, codec := range parquetCodecs() {
+		content, _ := encodedParquet(f, 5, 1+i%2, codec)
+		f.Add(content)
 	}
 	f.Fuzz(func(t *testing.T, content string) { docLoadsOrExplains(t, "a.parquet", content, "", "") })
 }

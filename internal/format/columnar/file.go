@@ -1,15 +1,15 @@
 // Package columnar reads Parquet files as a stream of nested records, and
-// gives their logical types flow's spellings. Pages are decoded by parquet-go.
+// gives their logical types flow's spellings. parquet-go decodes the footer and the headers.
 // A *diag.Error from it has no Source, and its Line is a row's number.
 package columnar
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
-	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
 	"example.com/flow/internal/diag"
@@ -19,13 +19,14 @@ import (
 
 // File is a nested.Stream in which each row is a document.
 type File struct {
-	content *io.SectionReader
-	file    *parquet.File
-	fields  []*field
+	content  *io.SectionReader
+	buffered *bufio.Reader
+	unpacker
+	fields []*field
 	// leaves are those of the wanted fields.
 	leaves []*leaf
 	// groups are the row groups still to come, and left the rows of the present one.
-	groups    []parquet.RowGroup
+	groups    []format.RowGroup
 	row, left int64
 
 	tree   nested.Tree
@@ -33,31 +34,31 @@ type File struct {
 }
 
 // Open reads the footer. Only the columns that are wanted will be unpacked.
-func Open(content *io.SectionReader, wanted func(column string) bool) (f *File, err error) {
-	defer recoverDamage(&err)
+func Open(content *io.SectionReader, wanted func(column string) bool) (*File, error) {
 	magic := make([]byte, 4)
 	n, _ := content.ReadAt(magic, 0)
 	if string(magic) == "PARE" {
-		return nil, &diag.Error{Cause: "the file is encrypted", Fix: "write a copy that is not"}
+		return nil, errEncrypted()
 	} else if string(magic) != "PAR1" {
 		return nil, &diag.Error{Cause: "this is not Parquet; it starts with " + table.Excerpt(string(magic[:n])), Fix: "name what it is with format:"}
 	}
-	if err := checkFooter(content); err != nil {
-		return nil, err
-	}
-	file, err := parquet.OpenFile(content, content.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	f := &File{content: content, buffered: bufio.NewReaderSize(nil, 512)}
+	footer, err := f.readFooter()
 	if err != nil {
 		return nil, damaged(err)
 	}
-	f = &File{content: content, file: file, groups: file.RowGroups()}
-	f.tokens = f.tree.Stream()
-	elements := []format.SchemaElement(file.Metadata().Schema[1:])
-	for _, column := range file.Root().Columns() {
-		top := newField(column, &elements)
-		if f.fields = append(f.fields, top); !wanted(column.Name()) {
+	if footer.EncryptionAlgorithm.Value != nil {
+		return nil, errEncrypted()
+	}
+	if f.fields, err = readSchema(footer); err != nil {
+		return nil, damaged(err)
+	}
+	f.groups, f.tokens = footer.RowGroups, f.tree.Stream()
+	for _, top := range f.fields {
+		if !wanted(string(top.name)) {
 			top.leaves = nil
 		} else if top.variant {
-			return nil, &diag.Error{Cause: "the column " + table.Excerpt(column.Name()) + " holds the VARIANT type, which flow does not read",
+			return nil, &diag.Error{Cause: "the column " + table.Excerpt(string(top.name)) + " holds the VARIANT type, which flow does not read",
 				Fix: "list the other columns in the step's body, or write this one as JSON"}
 		}
 		f.leaves = append(f.leaves, top.leaves...)
@@ -67,6 +68,10 @@ func Open(content *io.SectionReader, wanted func(column string) bool) (f *File, 
 		return Open(content, func(string) bool { return true })
 	}
 	return f, nil
+}
+
+func errEncrypted() error {
+	return &diag.Error{Cause: "the file is encrypted", Fix: "write a copy that is not"}
 }
 
 // Columns are the file's top-level columns. One that is nested is text.
@@ -107,8 +112,7 @@ func (f *File) EachRow(visit func(*nested.Tree) error) error {
 	}
 }
 
-func (f *File) readRow() (err error) {
-	defer recoverDamage(&err)
+func (f *File) readRow() error {
 	for f.left == 0 {
 		if err := f.nextGroup(); err != nil {
 			return err
@@ -129,37 +133,29 @@ func (f *File) readRow() (err error) {
 
 func (f *File) nextGroup() error {
 	for _, l := range f.leaves {
-		if l.pages != nil && l.peek() != nil {
+		if l.peek() {
 			return damaged(fmt.Errorf("the column %s has more rows than the footer says", l.path))
-		}
-		if l.close(); l.err != nil {
+		} else if l.err != nil {
 			return damaged(l.err)
 		}
 	}
 	if len(f.groups) == 0 || len(f.leaves) == 0 {
 		return io.EOF
 	}
-	described := f.file.Metadata().RowGroups
-	group, chunks := f.groups[0], described[len(described)-len(f.groups)].Columns
-	if f.groups, f.left = f.groups[1:], group.NumRows(); f.left == 0 {
+	group := &f.groups[0]
+	if f.groups, f.left = f.groups[1:], group.NumRows; f.left == 0 {
 		return nil
 	}
 	for _, l := range f.leaves {
-		if err := checkPages(f.content, &chunks[l.index].MetaData); err != nil {
-			return err
-		}
-		l.pages = group.ColumnChunks()[l.index].Pages()
+		l.start(f, &group.Columns[l.index].MetaData)
 	}
 	return nil
 }
 
+// damaged leaves alone an error that has its own fix.
 func damaged(cause error) *diag.Error {
-	return &diag.Error{Cause: "the Parquet file is damaged or cut short: " + cause.Error(), Fix: "get it again"}
-}
-
-// recoverDamage is needed because the library panics at some damaged files.
-func recoverDamage(err *error) {
-	if cause := recover(); cause != nil {
-		*err = damaged(fmt.Errorf("%v", cause))
+	if fault, ok := errors.AsType[*diag.Error](cause); ok {
+		return fault
 	}
+	return &diag.Error{Cause: "the Parquet file is damaged or cut short: " + cause.Error(), Fix: "get it again"}
 }

@@ -9,20 +9,25 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
 	"example.com/flow/internal/table"
 )
 
-const secondsADay = 24 * 60 * 60
+const (
+	secondsADay = 24 * 60 * 60
+	// mostDigits bounds the scale and the bytes of a decimal.
+	mostDigits = 1000
+)
 
 // meaning says what a column's stored values stand for.
 type meaning struct {
 	holds table.Type
+	// fits says which stored values read can take. It is nil for any.
+	fits func(storage) bool
 	// read's result is valid until its next call.
-	read func(parquet.Value) table.Value
+	read func(stored) table.Value
 }
 
 func convertedType(element *format.SchemaElement) deprecated.ConvertedType {
@@ -35,25 +40,25 @@ func convertedType(element *format.SchemaElement) deprecated.ConvertedType {
 func meaningOf(element *format.SchemaElement) meaning {
 	switch logical := element.LogicalType.Value.(type) {
 	case *format.StringType, *format.EnumType, *format.JsonType:
-		return meaning{table.Text, readText}
+		return meaning{table.Text, storage.isBytes, readText}
 	case *format.DecimalType:
-		return decimals(int(logical.Scale))
+		return decimals(element.Type.V, int(logical.Scale))
 	case *format.DateType:
 		return dates()
 	case *format.TimeType:
-		return clocks(logical.Unit.Value.Duration())
+		return clocks(durationOf(logical.Unit))
 	case *format.TimestampType:
-		return timestamps(logical.Unit.Value.Duration(), logical.IsAdjustedToUTC)
+		return timestamps(durationOf(logical.Unit), logical.IsAdjustedToUTC)
 	case *format.IntType:
 		if !logical.IsSigned {
-			return meaning{table.Integer, readUnsigned}
+			return unsigned(element.Type.V)
 		}
 	case *format.UUIDType:
-		return meaning{table.Text, readUUID}
+		return meaning{table.Text, bytesOfSize(16), readUUID}
 	case *format.Float16Type:
-		return meaning{table.Real, readHalf}
+		return meaning{table.Real, bytesOfSize(2), readHalf}
 	case *format.NullType:
-		return meaning{table.Text, func(parquet.Value) table.Value { return table.Value{} }}
+		return meaning{table.Text, nil, func(stored) table.Value { return table.Value{} }}
 	}
 	return oldMeaningOf(element)
 }
@@ -62,9 +67,9 @@ func meaningOf(element *format.SchemaElement) meaning {
 func oldMeaningOf(element *format.SchemaElement) meaning {
 	switch convertedType(element) {
 	case deprecated.UTF8, deprecated.Enum, deprecated.Json:
-		return meaning{table.Text, readText}
+		return meaning{table.Text, storage.isBytes, readText}
 	case deprecated.Decimal:
-		return decimals(int(element.Scale.V))
+		return decimals(element.Type.V, int(element.Scale.V))
 	case deprecated.Date:
 		return dates()
 	case deprecated.TimeMillis:
@@ -76,9 +81,9 @@ func oldMeaningOf(element *format.SchemaElement) meaning {
 	case deprecated.TimestampMicros:
 		return timestamps(time.Microsecond, true)
 	case deprecated.Uint8, deprecated.Uint16, deprecated.Uint32, deprecated.Uint64:
-		return meaning{table.Integer, readUnsigned}
+		return unsigned(element.Type.V)
 	case deprecated.Interval:
-		return meaning{table.Text, readInterval}
+		return meaning{table.Text, bytesOfSize(12), readInterval}
 	}
 	return plainMeaningOf(element.Type.V)
 }
@@ -86,57 +91,60 @@ func oldMeaningOf(element *format.SchemaElement) meaning {
 func plainMeaningOf(physical format.Type) meaning {
 	switch physical {
 	case format.Boolean:
-		return meaning{table.Boolean, func(v parquet.Value) table.Value { return table.BoolValue(v.Boolean()) }}
+		return meaning{table.Boolean, nil, func(v stored) table.Value { return table.BoolValue(v.number != 0) }}
 	case format.Int32, format.Int64:
-		return meaning{table.Integer, func(v parquet.Value) table.Value { return table.IntValue(signed(v)) }}
+		return meaning{table.Integer, nil, func(v stored) table.Value { return table.IntValue(v.number) }}
 	case format.Int96:
-		return meaning{table.Timestamp, readInt96}
+		return meaning{table.Timestamp, nil, readInt96}
 	case format.Float:
-		return meaning{table.Real, readFloat}
+		return meaning{table.Real, nil, readFloat}
 	case format.Double:
-		return meaning{table.Real, func(v parquet.Value) table.Value { return table.RealValue(v.Double()) }}
+		return meaning{table.Real, nil, func(v stored) table.Value { return table.RealValue(math.Float64frombits(uint64(v.number))) }}
 	}
-	return meaning{table.Blob, func(v parquet.Value) table.Value { return table.BlobValue(bytesOf(v)) }}
+	return meaning{table.Blob, nil, func(v stored) table.Value { return table.BlobValue(v.bytes) }}
 }
 
-// bytesOf checks the kind, since the library takes any value for a pointer and a length.
-func bytesOf(v parquet.Value) []byte {
-	if kind := v.Kind(); kind != parquet.ByteArray && kind != parquet.FixedLenByteArray {
-		panic("a column of " + kind.String() + " is marked as holding bytes")
-	}
-	return v.ByteArray()
+func bytesOfSize(size uint64) func(storage) bool {
+	return func(s storage) bool { return s.isBytes() && s.size == size }
 }
 
-func signed(v parquet.Value) int64 {
-	if v.Kind() == parquet.Int32 {
-		return int64(v.Int32())
+// durationOf is 0 for a unit that is missing or not known.
+func durationOf(unit format.TimeUnit) time.Duration {
+	if unit.Value == nil {
+		return 0
 	}
-	return v.Int64()
+	return unit.Value.Duration()
 }
 
-func readText(v parquet.Value) table.Value { return table.TextValue(bytesOf(v)) }
+func countsOf(unit time.Duration) func(storage) bool {
+	return func(s storage) bool { return s.isInteger() && unit > 0 }
+}
 
-func readUnsigned(v parquet.Value) table.Value {
-	if v.Kind() == parquet.Int32 {
-		return table.IntValue(int64(v.Uint32()))
-	}
-	if v.Int64() < 0 {
-		return table.NumberValue(strconv.AppendUint(nil, v.Uint64(), 10))
-	}
-	return table.IntValue(v.Int64())
+func readText(v stored) table.Value { return table.TextValue(v.bytes) }
+
+func unsigned(physical format.Type) meaning {
+	return meaning{table.Integer, storage.isInteger, func(v stored) table.Value {
+		if physical == format.Int32 {
+			return table.IntValue(int64(uint32(v.number)))
+		}
+		if v.number < 0 {
+			return table.NumberValue(strconv.AppendUint(nil, uint64(v.number), 10))
+		}
+		return table.IntValue(v.number)
+	}}
 }
 
 // readFloat gives 0.1 for the 32-bit float that prints as 0.1, not 0.10000000149011612.
-func readFloat(v parquet.Value) table.Value {
-	f := float64(v.Float())
+func readFloat(v stored) table.Value {
+	f := float64(math.Float32frombits(uint32(v.number)))
 	if f != math.Trunc(f) {
 		f, _ = strconv.ParseFloat(strconv.FormatFloat(f, 'g', -1, 32), 64)
 	}
 	return table.RealValue(f)
 }
 
-func readHalf(v parquet.Value) table.Value {
-	bits := binary.LittleEndian.Uint16(bytesOf(v))
+func readHalf(v stored) table.Value {
+	bits := binary.LittleEndian.Uint16(v.bytes)
 	exponent, fraction := int(bits>>10&31), float64(bits&1023)
 	f := math.Ldexp(1024+fraction, exponent-25)
 	switch {
@@ -150,22 +158,21 @@ func readHalf(v parquet.Value) table.Value {
 	return table.RealValue(math.Copysign(f, float64(int16(bits))))
 }
 
-func readUUID(v parquet.Value) table.Value {
-	id := [16]byte(bytesOf(v))
+func readUUID(v stored) table.Value {
+	id := [16]byte(v.bytes)
 	return table.TextValue(fmt.Appendf(nil, "%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:]))
 }
 
 // readInterval spells months, days and milliseconds as an ISO 8601 duration.
-func readInterval(v parquet.Value) table.Value {
-	part := func(i int) uint32 { return binary.LittleEndian.Uint32(bytesOf(v)[4*i:]) }
+func readInterval(v stored) table.Value {
+	part := func(i int) uint32 { return binary.LittleEndian.Uint32(v.bytes[4*i:]) }
 	return table.TextValue(fmt.Appendf(nil, "P%dM%dDT%sS", part(0), part(1), strconv.FormatFloat(float64(part(2))/1000, 'f', -1, 64)))
 }
 
 // decimals hands over every digit, so that the rules for numbers can tell if a real would lose any.
-func decimals(scale int) meaning {
-	const mostDigits = 1000
-	if scale < 0 || scale > mostDigits {
-		panic(fmt.Sprintf("a decimal has the scale %d", scale))
+func decimals(physical format.Type, scale int) meaning {
+	fits := func(s storage) bool {
+		return (s.isInteger() || s.isBytes()) && s.size <= mostDigits && 0 <= scale && scale <= mostDigits
 	}
 	holds := table.Real
 	if scale == 0 {
@@ -173,16 +180,12 @@ func decimals(scale int) meaning {
 	}
 	var text []byte
 	var n, wrap big.Int
-	return meaning{holds, func(v parquet.Value) table.Value {
-		if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
-			text = strconv.AppendInt(text[:0], signed(v), 10)
+	return meaning{holds, fits, func(v stored) table.Value {
+		if physical == format.Int32 || physical == format.Int64 {
+			text = strconv.AppendInt(text[:0], v.number, 10)
 		} else {
-			stored := bytesOf(v)
-			if len(stored) > mostDigits {
-				panic(fmt.Sprintf("a decimal has %d bytes", len(stored)))
-			}
-			if n.SetBytes(stored); len(stored) > 0 && stored[0] >= 0x80 {
-				n.Sub(&n, wrap.Lsh(wrap.SetInt64(1), uint(8*len(stored))))
+			if n.SetBytes(v.bytes); len(v.bytes) > 0 && v.bytes[0] >= 0x80 {
+				n.Sub(&n, wrap.Lsh(wrap.SetInt64(1), uint(8*len(v.bytes))))
 			}
 			text = n.Append(text[:0], 10)
 		}
@@ -225,11 +228,11 @@ func endless(n, largest int64) (table.Value, bool) {
 
 func dates() meaning {
 	var text []byte
-	return meaning{table.Date, func(v parquet.Value) table.Value {
-		if value, ok := endless(signed(v), math.MaxInt32); ok {
+	return meaning{table.Date, storage.isInteger, func(v stored) table.Value {
+		if value, ok := endless(v.number, math.MaxInt32); ok {
 			return value
 		}
-		t := time.Unix(signed(v)*secondsADay, 0).UTC()
+		t := time.Unix(v.number*secondsADay, 0).UTC()
 		text = t.AppendFormat(text[:0], time.DateOnly)
 		return moment(t, table.KindDate, text)
 	}}
@@ -248,30 +251,30 @@ func timestamps(unit time.Duration, inUTC bool) meaning {
 		layout += "Z07:00"
 	}
 	var text []byte
-	return meaning{table.Timestamp, func(v parquet.Value) table.Value {
-		if value, ok := endless(signed(v), math.MaxInt64); ok {
+	return meaning{table.Timestamp, countsOf(unit), func(v stored) table.Value {
+		if value, ok := endless(v.number, math.MaxInt64); ok {
 			return value
 		}
-		t := sinceEpoch(signed(v), unit)
+		t := sinceEpoch(v.number, unit)
 		text = t.AppendFormat(text[:0], layout)
 		return moment(t, table.KindTimestamp, text)
 	}}
 }
 
 // readInt96 reads Spark's and Impala's timestamps: the nanoseconds of a Julian day.
-func readInt96(v parquet.Value) table.Value {
+func readInt96(v stored) table.Value {
 	const unixEpoch = 2440588
-	words := v.Int96()
-	t := time.Unix((int64(int32(words[2]))-unixEpoch)*secondsADay, int64(words[1])<<32|int64(words[0])).UTC()
+	nanoseconds, day := binary.LittleEndian.Uint64(v.bytes), binary.LittleEndian.Uint32(v.bytes[8:])
+	t := time.Unix((int64(int32(day))-unixEpoch)*secondsADay, int64(nanoseconds)).UTC()
 	return moment(t, table.KindTimestamp, t.AppendFormat(nil, timestampLayout))
 }
 
 func clocks(unit time.Duration) meaning {
 	var text []byte
-	return meaning{table.Text, func(v parquet.Value) table.Value {
+	return meaning{table.Text, countsOf(unit), func(v stored) table.Value {
 		// The hours are counted apart, since a day may end at 24:00:00.
-		text = fmt.Appendf(text[:0], "%02d", signed(v)/int64(time.Hour/unit))
-		text = sinceEpoch(signed(v), unit).AppendFormat(text, ":04:05.999999999")
+		text = fmt.Appendf(text[:0], "%02d", v.number/int64(time.Hour/unit))
+		text = sinceEpoch(v.number, unit).AppendFormat(text, ":04:05.999999999")
 		return table.TextValue(text)
 	}}
 }

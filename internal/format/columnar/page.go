@@ -1,0 +1,196 @@
+package columnar
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"math/bits"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"example.com/flow/internal/diag"
+)
+
+// Limits on one page, which is unpacked in memory.
+const (
+	maxPageBytes  = 512 << 20
+	maxPageValues = 32 << 20
+)
+
+var errValues = errors.New("a page does not hold the values that its header promises")
+
+// pages reads one column's values in a row group, a page at a time. parquet-go's own reader trusts the counts,
+// lengths and indexes in a page, and so crashes or takes all memory at a damaged one.
+type pages struct {
+	storage
+	// definition and repetition are the levels of the last value, and defined and repeats the highest that there are.
+	definition, repetition int
+	defined, repeats       int
+
+	file    *File
+	codec   format.CompressionCodec
+	at, end int64
+	// packed and plain hold the present page, which has left values to go.
+	packed, plain            []byte
+	left                     int32
+	definitions, repetitions func() (uint64, bool)
+	values                   decoder
+	dictionary               []stored
+}
+
+func (p *pages) start(file *File, chunk *format.ColumnMetaData) {
+	p.file, p.codec, p.at, p.left, p.dictionary = file, chunk.Codec, chunk.DataPageOffset, 0, p.dictionary[:0]
+	if chunk.DictionaryPageOffset != 0 {
+		p.at = chunk.DictionaryPageOffset
+	}
+	p.end = min(p.at+chunk.TotalCompressedSize, file.content.Size())
+}
+
+// next gives a value that is valid until the next call, and sets its levels. At the end it gives io.EOF.
+func (p *pages) next() (value stored, err error) {
+	for p.left <= 0 {
+		if p.at >= p.end {
+			return value, io.EOF
+		}
+		// Only the end of the last page is the end of the column.
+		if err := p.readPage(); err == io.EOF {
+			return value, io.ErrUnexpectedEOF
+		} else if err != nil {
+			return value, err
+		}
+	}
+	p.left--
+	var ok, hasRepetition bool
+	p.repetition, hasRepetition = level(p.repetitions, p.repeats)
+	if p.definition, ok = level(p.definitions, p.defined); ok && p.definition == p.defined {
+		value, ok = p.values()
+	}
+	if !ok || !hasRepetition {
+		return value, errValues
+	}
+	return value, nil
+}
+
+func level(levels func() (uint64, bool), highest int) (int, bool) {
+	if highest == 0 {
+		return 0, true
+	}
+	n, ok := levels()
+	return int(n), ok && n <= uint64(highest)
+}
+
+func (p *pages) readPage() error {
+	var header format.PageHeader
+	size, err := p.file.readStruct(p.at, p.end-p.at, &header)
+	if err != nil {
+		return fmt.Errorf("a page's header: %w", err)
+	}
+	start, length := p.at+size, int64(header.CompressedPageSize)
+	if p.at = start + length; length < 0 || p.at > p.end || header.UncompressedPageSize < 0 {
+		return fmt.Errorf("a page of %d bytes does not fit", length)
+	}
+	v1, v2, dictionary := &header.DataPageHeader, &header.DataPageHeaderV2, &header.DictionaryPageHeader
+	if header.UncompressedPageSize > maxPageBytes || max(v1.V.NumValues, v2.V.NumValues, dictionary.V.NumValues) > maxPageValues {
+		return &diag.Error{Cause: fmt.Sprintf("a page unpacks to more than %d MiB, or %d million values", maxPageBytes>>20, maxPageValues>>20),
+			Fix: "if the file is not damaged, write it with smaller pages or row groups"}
+	}
+	p.packed = slices.Grow(p.packed[:0], int(length))[:length]
+	if n, err := p.file.content.ReadAt(p.packed, start); n < len(p.packed) {
+		return err
+	}
+	if header.CRC != 0 && uint32(header.CRC) != crc32.ChecksumIEEE(p.packed) {
+		return errors.New("a page's checksum is wrong")
+	}
+	switch size := int(header.UncompressedPageSize); {
+	case header.Type == format.DataPage && v1.Valid:
+		return p.readV1(&v1.V, size)
+	case header.Type == format.DataPageV2 && v2.Valid:
+		return p.readV2(&v2.V, size)
+	case header.Type == format.DictionaryPage && dictionary.Valid:
+		return p.readDictionary(dictionary.V.NumValues, size)
+	}
+	return fmt.Errorf("a page has the type %d, and no header for it", header.Type)
+}
+
+func (p *pages) unpack(packed []byte, size int) (plain []byte, err error) {
+	if p.codec == format.Uncompressed || len(packed) == 0 {
+		return packed, nil
+	}
+	p.plain, err = p.file.unpack(p.codec, p.plain, packed, size)
+	return p.plain, err
+}
+
+func (p *pages) readDictionary(count int32, size int) error {
+	data, err := p.unpack(p.packed, size)
+	if err != nil {
+		return err
+	}
+	values := p.storage.plain(slices.Clone(data))
+	for p.dictionary = p.dictionary[:0]; count > 0; count-- {
+		value, ok := values()
+		if !ok {
+			return errValues
+		}
+		p.dictionary = append(p.dictionary, value)
+	}
+	return nil
+}
+
+func (p *pages) readV1(header *format.DataPageHeader, size int) error {
+	data, err := p.unpack(p.packed, size)
+	if err != nil {
+		return err
+	}
+	p.repetitions = cutLevels(&data, header.RepetitionLevelEncoding, p.repeats, header.NumValues)
+	p.definitions = cutLevels(&data, header.DefinitionLevelEncoding, p.defined, header.NumValues)
+	return p.begin(header.Encoding, data, header.NumValues)
+}
+
+// readV2 reads a page whose levels are never compressed.
+func (p *pages) readV2(header *format.DataPageHeaderV2, size int) (err error) {
+	data := p.packed
+	p.repetitions = runsUpTo(p.repeats, cut(&data, uint64(header.RepetitionLevelsByteLength)))
+	p.definitions = runsUpTo(p.defined, cut(&data, uint64(header.DefinitionLevelsByteLength)))
+	if !header.IsCompressed.Valid || header.IsCompressed.V {
+		if data, err = p.unpack(data, size); err != nil {
+			return err
+		}
+	}
+	return p.begin(header.Encoding, data, header.NumValues)
+}
+
+func (p *pages) begin(encoding format.Encoding, data []byte, count int32) error {
+	if p.values = p.decoder(encoding, data, p.dictionary); p.values == nil {
+		return fmt.Errorf("a page of %v has the encoding %v", p.physical, encoding)
+	}
+	p.left = count
+	return nil
+}
+
+func runsUpTo(highest int, data []byte) func() (uint64, bool) {
+	return (&runs{data: data, width: uint64(bits.Len(uint(highest)))}).next
+}
+
+// cutLevels takes the levels from the front of a page of the first version.
+func cutLevels(data *[]byte, encoding format.Encoding, highest int, count int32) func() (uint64, bool) {
+	if highest == 0 {
+		return nil
+	}
+	if encoding != format.BitPacked {
+		levels, _ := cutSized(data)
+		return runsUpTo(highest, levels)
+	}
+	// The oldest writers packed levels from the high end of each byte.
+	width, done := uint64(bits.Len(uint(highest))), uint64(0)
+	packed := slices.Clone(cut(data, (uint64(count)*width+7)/8))
+	for i, b := range packed {
+		packed[i] = bits.Reverse8(b)
+	}
+	return func() (uint64, bool) {
+		reversed, ok := unpackBits(packed, done, width)
+		done++
+		return bits.Reverse64(reversed) >> (64 - width), ok
+	}
+}
