@@ -1,29 +1,80 @@
 package wildcard
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Match reports whether name fits, and fills in the empty slots of values; a
 // slot that is set must agree. With nil values each wildcard matches freely. No
 // star or wildcard matches the dot that starts a hidden file's name.
 func (p *Pattern) Match(name string, values []string) bool {
-	return strings.HasPrefix(name, p.Head) && strings.HasSuffix(name, p.Tail) && p.matchFrom(p.parts, name, 0, values)
+	if !strings.HasPrefix(name, p.Head) || !strings.HasSuffix(name, p.Tail) {
+		return false
+	}
+	s := search{Pattern: p, name: name, values: values}
+	return s.from(0, 0)
 }
 
-func (p *Pattern) matchFrom(parts []part, name string, at int, values []string) bool {
-	if len(parts) == 0 {
-		return at == len(name)
+// search is one call of Match.
+type search struct {
+	*Pattern
+	name   string
+	values []string
+	// failed notes, for each part and place in the name, that the rest did not match from there. Without it
+	// each wildcard would multiply the time. It is made only after many failures, which few names reach.
+	failed   []bool
+	failures int
+	hopeless bool
+}
+
+// from reports whether the parts from index on match the name from a place on.
+func (s *search) from(index, at int) bool {
+	const manyFailures = 100
+	if index == len(s.parts) {
+		return at == len(s.name)
 	}
-	first, rest := parts[0], parts[1:]
-	binds := first.kind == named && values != nil
-	if binds {
-		first.text = values[first.slot]
+	state := index*(len(s.name)+1) + at
+	if s.failed != nil && (s.hopeless || s.failed[state]) {
+		return false
 	}
-	if first.text != "" {
-		return strings.HasPrefix(name[at:], first.text) && p.matchFrom(rest, name, at+len(first.text), values)
+	if s.try(index, at) {
+		return true
+	}
+	if s.failures++; s.failures == manyFailures {
+		s.failed = make([]bool, len(s.parts)*(len(s.name)+1))
+		// Where the name does not fit even with free wildcards, no choice of their values will help.
+		s.hopeless = s.values != nil && !s.Match(s.name, nil)
+	}
+	if s.failed != nil {
+		s.failed[state] = true
+	}
+	return false
+}
+
+// forget drops the failures that may be due to the old value of the wildcard at index: those up to its last use.
+func (s *search) forget(index int) {
+	last := index
+	for i := index + 1; i < len(s.parts); i++ {
+		if s.parts[i].kind == named && s.parts[i].slot == s.parts[index].slot {
+			last = i
+		}
+	}
+	clear(s.failed[(index+1)*(len(s.name)+1) : (last+1)*(len(s.name)+1)])
+}
+
+func (s *search) try(index, at int) bool {
+	name, values, first, rest := s.name, s.values, s.parts[index], s.parts[index+1:]
+	if first.kind == literal {
+		return strings.HasPrefix(name[at:], first.text) && s.from(index+1, at+len(first.text))
 	}
 	end := at
-	for end < len(name) && (first.kind > star || name[end] != p.separator) && (name[end] != '.' || end > 0 && name[end-1] != '/') {
+	for end < len(name) && (first.kind > star || name[end] != s.separator) && (name[end] != '.' || end > 0 && name[end-1] != '/') {
 		end++
+	}
+	binds := first.kind == named && values != nil
+	if binds && values[first.slot] != "" {
+		return strings.HasPrefix(name[at:end], values[first.slot]) && s.from(index+1, at+len(values[first.slot]))
 	}
 	if end == at && first.kind == star && strings.HasPrefix(name[at:], ".") && (at == 0 || name[at-1] == '/') {
 		return false
@@ -36,9 +87,11 @@ func (p *Pattern) matchFrom(parts []part, name string, at int, values []string) 
 			continue
 		}
 		if binds {
-			values[first.slot] = name[at:end]
+			if values[first.slot] = name[at:end]; s.failed != nil {
+				s.forget(index)
+			}
 		}
-		if p.matchFrom(rest, name, end, values) {
+		if s.from(index+1, end) {
 			return true
 		}
 	}
@@ -46,6 +99,13 @@ func (p *Pattern) matchFrom(parts []part, name string, at int, values []string) 
 		values[first.slot] = ""
 	}
 	return false
+}
+
+// SameShape reports whether two patterns differ only in the names of their wildcards.
+func (p *Pattern) SameShape(q *Pattern) bool {
+	return p.separator == q.separator && slices.EqualFunc(p.parts, q.parts, func(a, b part) bool {
+		return a.kind == b.kind && a.text == b.text && (a.kind != named || slices.Index(p.Slots, a.slot) == slices.Index(q.Slots, b.slot))
+	})
 }
 
 // Overlaps reports whether some name may fit both. It errs towards true.
@@ -57,6 +117,9 @@ func (p *Pattern) Overlaps(q *Pattern) bool {
 
 // MayLieUnder reports whether a match may lie inside folder. It errs towards true.
 func (p *Pattern) MayLieUnder(folder string) bool {
+	if folder == "." || folder == "/" {
+		return p.Head == "" || (p.Head[0] == '/') == (folder == "/")
+	}
 	if !strings.HasPrefix(folder, p.Head) {
 		return len(p.Head) > len(folder) && p.Head[len(folder)] == '/' && strings.HasPrefix(p.Head, folder)
 	}

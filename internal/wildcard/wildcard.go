@@ -147,7 +147,10 @@ func (p *Pattern) Glob(values []string) string {
 		case part.kind == named:
 			text = "*"
 		}
-		if text != "*" || !afterStar {
+		// Stars that meet must not read as other stars.
+		if afterStar && (text == "*" || text == "**") {
+			glob.WriteString(text[1:])
+		} else {
 			glob.WriteString(text)
 		}
 		afterStar = text == "*"
