@@ -45,14 +45,19 @@ type unpacker struct {
 	// links maps a link's name to that of its target; linkNames keeps their order.
 	links     map[string]string
 	linkNames []string
-	// packed and unpacked count bytes.
-	packed, unpacked int64
+	// These count bytes.
+	free, packed, unpacked int64
 }
 
 // Unpack reads an archive, known by its content and not its name, into an empty folder.
 // A link to a file in the archive becomes that file. progress hears how many of the archive's bytes are done.
 func Unpack(ctx context.Context, archive io.Reader, folder string, progress func(bytes int64)) (Contents, error) {
-	u := &unpacker{ctx: ctx, folder: folder, progress: progress, has: map[string]bool{}, links: map[string]string{}}
+	return unpackWithin(ctx, archive, folder, freeBytes, progress)
+}
+
+// unpackWithin is Unpack with free in place of freeBytes.
+func unpackWithin(ctx context.Context, archive io.Reader, folder string, free int64, progress func(bytes int64)) (Contents, error) {
+	u := &unpacker{ctx: ctx, folder: folder, free: free, progress: progress, has: map[string]bool{}, links: map[string]string{}}
 	stream := bufio.NewReaderSize(meter{archive, func(n int64) error {
 		u.packed += n
 		progress(u.packed)
@@ -141,7 +146,7 @@ func (u *unpacker) place(name string, create func(at string) error) error {
 }
 
 func (u *unpacker) grow(n int64) error {
-	if u.unpacked += n; u.unpacked > freeBytes+maxRatio*u.packed {
+	if u.unpacked += n; u.unpacked > u.free+maxRatio*u.packed {
 		return errTooLarge()
 	}
 	return u.ctx.Err()

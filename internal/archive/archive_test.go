@@ -66,6 +66,9 @@ func gzipped(plain []byte) []byte {
 	return out.Bytes()
 }
 
+// testFree is small, so that a test can reach it.
+const testFree = 1 << 16
+
 // unpack returns the files that were made, having checked that they are plain and inside the folder.
 func unpack(t *testing.T, archive io.Reader) (map[string]string, Contents, error) {
 	t.Helper()
@@ -74,7 +77,7 @@ func unpack(t *testing.T, archive io.Reader) (map[string]string, Contents, error
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		t.Fatal(err)
 	}
-	contents, err := Unpack(t.Context(), archive, folder, func(int64) {})
+	contents, err := unpackWithin(t.Context(), archive, folder, testFree, func(int64) {})
 	files := map[string]string{}
 	_ = filepath.WalkDir(top, func(path string, found fs.DirEntry, _ error) error {
 		if name, inside := strings.CutPrefix(path, folder+"/"); inside && found.Type().IsRegular() {

@@ -57,7 +57,7 @@ func (u *unpacker) zipMembers(file *os.File, progress func(bytes int64)) error {
 	for _, entry := range members.File {
 		declared += float64(entry.UncompressedSize64)
 	}
-	if declared > float64(freeBytes+maxRatio*u.packed) {
+	if declared > float64(u.free+maxRatio*u.packed) {
 		return errTooLarge()
 	}
 	var done float64
