@@ -49,7 +49,7 @@ func (a *app) graph(ctx context.Context) error {
 		case "mmd":
 			_, err = io.WriteString(out, d.Mermaid(true))
 		default:
-			err = d.Draw(out, extension)
+			err = d.Draw(ctx, out, extension)
 		}
 		return err
 	})

@@ -59,7 +59,7 @@ func (a *app) report(ctx context.Context) error {
 	}
 	err = writeWhole(ctx, file, func(out io.Writer) error {
 		if reportFormat(file) == "html" {
-			return r.HTML(out)
+			return r.HTML(ctx, out)
 		}
 		dir, err := filepath.Abs(filepath.Dir(file))
 		return cmp.Or(err, r.Markdown(out, dir))

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -17,10 +19,14 @@ import (
 var pageFiles embed.FS
 
 // HTML writes the page. The report goes in as JSON, from which the page's script draws what is in view.
-func (r *Report) HTML(w io.Writer) error {
-	// Marshal spells < as \u003c, so no text can end the element that holds it.
-	data, err := json.Marshal(map[string]any{"report": r, "graph": placedGraphOf(r.diagram)})
+func (r *Report) HTML(ctx context.Context, w io.Writer) error {
+	graph, err := placedGraphOf(ctx, r.diagram)
 	if err != nil {
+		return err
+	}
+	// Marshal spells < as \u003c, so no text can end the element that holds it.
+	data, err := json.Marshal(map[string]any{"report": r, "graph": graph})
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return err
 	}
 	style := joinFiles("frame.css", "detail.css")
@@ -76,9 +82,12 @@ type placedEdge struct {
 	Route []int `json:"route"`
 }
 
-func placedGraphOf(d *diagram.Diagram) placedGraph {
+func placedGraphOf(ctx context.Context, d *diagram.Diagram) (placedGraph, error) {
 	const roomForDot = 12
-	placed := d.Place(roomForDot)
+	placed, err := d.Place(ctx, roomForDot)
+	if err != nil {
+		return placedGraph{}, err
+	}
 	graph := placedGraph{int(placed.Width), int(placed.Height), make([]placedNode, len(d.Nodes)), make([]placedEdge, len(d.Edges)), d.OfStep, d.OfArtifact}
 	for n, box := range placed.Boxes {
 		node := &d.Nodes[n]
@@ -93,5 +102,5 @@ func placedGraphOf(d *diagram.Diagram) placedGraph {
 			graph.Edges[e].Route = append(graph.Edges[e].Route, int(point.X), int(point.Y))
 		}
 	}
-	return graph
+	return graph, nil
 }

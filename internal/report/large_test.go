@@ -26,7 +26,7 @@ func writePage(t *testing.T, w *outline.Workflow) string {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	if err := r.HTML(file); err != nil {
+	if err := r.HTML(t.Context(), file); err != nil {
 		t.Fatal(err)
 	}
 	return file.Name()

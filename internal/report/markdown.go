@@ -26,7 +26,11 @@ func (r *Report) Markdown(w io.Writer, dir string) error {
 	m.block("# %s", markdownText(r.Title))
 	m.block("%s has %s and %s. "+markdownSignature, code(r.File),
 		table.Count(int64(len(r.Steps)), "step"), table.Count(int64(len(r.Artifacts)), "artifact"))
-	if chart := r.diagram.Mermaid(false); len(r.diagram.Edges) <= mermaidEdges && len(chart) <= mermaidBytes {
+	chart := ""
+	if len(r.diagram.Edges) <= mermaidEdges {
+		chart = r.diagram.Mermaid(false)
+	}
+	if chart != "" && len(chart) <= mermaidBytes {
 		m.fenced("mermaid", chart)
 	} else {
 		m.block("The graph is too large for Mermaid. `flow --report` shows it.")

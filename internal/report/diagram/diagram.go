@@ -72,12 +72,17 @@ func New(w *outline.Workflow) *Diagram {
 			node.describeSources(w)
 		}
 	}
-	joined := map[layout.Edge]bool{}
+	// A node's edges come one after another unless it is folded, so only then do they need the slower map.
+	joined, lastTo := map[layout.Edge]bool{}, slices.Repeat([]int{-1}, len(d.Nodes))
 	join := func(from, to int) {
-		if edge := (layout.Edge{From: from, To: to}); from != to && !joined[edge] {
-			joined[edge] = true
-			d.Edges = append(d.Edges, edge)
+		edge := layout.Edge{From: from, To: to}
+		if from == to || lastTo[from] == to || len(d.Nodes[to].Steps) > 1 && joined[edge] {
+			return
 		}
+		if lastTo[from] = to; len(d.Nodes[to].Steps) > 1 {
+			joined[edge] = true
+		}
+		d.Edges = append(d.Edges, edge)
 	}
 	for s, step := range w.Steps {
 		for _, a := range step.Inputs {

@@ -2,9 +2,13 @@ package diagram
 
 import (
 	"bytes"
+	"context"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"image/png"
+	"io"
+	"math"
 	"os/exec"
 	"slices"
 	"strings"
@@ -79,14 +83,18 @@ func TestPictureColoursStepsAsDrakeDoes(t *testing.T) {
 	w.Steps[3].State, w.Steps[3].WillRun = outline.Failed, true
 	d := New(w)
 	var file bytes.Buffer
-	if err := d.Draw(&file, "png"); err != nil {
+	if err := d.Draw(t.Context(), &file, "png"); err != nil {
 		t.Fatal(err)
 	}
 	picture, err := png.Decode(&file)
 	if err != nil {
 		t.Fatal(err)
 	}
-	boxes := d.Place(0).Boxes
+	placed, err := d.Place(t.Context(), 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	boxes := placed.Boxes
 	inkAt := func(n int, inset float64) ink {
 		r, g, b, _ := picture.At(int(2*(boxes[n].X+boxes[n].Width/2)), int(2*(boxes[n].Y+inset))).RGBA()
 		return ink(r>>8<<16 | g>>8<<8 | b>>8)
@@ -97,12 +105,44 @@ func TestPictureColoursStepsAsDrakeDoes(t *testing.T) {
 	}
 }
 
+// endsLater is a context that ends once it has been asked so many times.
+type endsLater struct {
+	context.Context
+	left int
+}
+
+func (c *endsLater) Err() error {
+	if c.left--; c.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestDrawingStopsWheneverItsContextEnds(t *testing.T) {
+	d := New(workflowOf("b <- a", "c <- a, b", "d <- a, c"))
+	for _, format := range []string{"svg", "png"} {
+		whole := &endsLater{context.Background(), math.MaxInt}
+		if err := d.Draw(whole, io.Discard, format); err != nil {
+			t.Fatal(err)
+		}
+		asked := math.MaxInt - whole.left
+		if asked < len(d.Nodes)+2*len(d.Edges) {
+			t.Errorf("%s: the context was asked only %d times", format, asked)
+		}
+		for left := range asked {
+			if err := d.Draw(&endsLater{context.Background(), left}, io.Discard, format); !errors.Is(err, context.Canceled) {
+				t.Errorf("%s, ended at question %d of %d: got %v", format, left, asked, err)
+			}
+		}
+	}
+}
+
 func TestAHugePNGIsRefused(t *testing.T) {
 	var lines []string
 	for i := range 400 {
 		lines = append(lines, fmt.Sprintf("out%d <- in%d", i, i))
 	}
-	if err := New(workflowOf(lines...)).Draw(&bytes.Buffer{}, "png"); err == nil || !strings.Contains(err.Error(), "--graph=svg") {
+	if err := New(workflowOf(lines...)).Draw(t.Context(), &bytes.Buffer{}, "png"); err == nil || !strings.Contains(err.Error(), "--graph=svg") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -124,7 +164,7 @@ func textsOf(t *testing.T, svg []byte) []string {
 func TestMarkupStaysText(t *testing.T) {
 	d := New(workflowOf(markup + " <- bell\a\n"))
 	var svg bytes.Buffer
-	if err := d.Draw(&svg, "svg"); err != nil {
+	if err := d.Draw(t.Context(), &svg, "svg"); err != nil {
 		t.Fatal(err)
 	}
 	if texts := textsOf(t, svg.Bytes()); !slices.Contains(texts, markup) || !slices.Contains(texts, "bell␇↵") {

@@ -2,6 +2,7 @@ package diagram
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"math"
@@ -26,7 +27,7 @@ const (
 )
 
 // Place lays the diagram out. Each box has room for its text in Arial, and for spare more units.
-func (d *Diagram) Place(spare float64) layout.Layout {
+func (d *Diagram) Place(ctx context.Context, spare float64) (layout.Layout, error) {
 	label, caption := canvas.Style{Size: labelSize, Bold: true}, canvas.Style{Size: captionSize}
 	sizes := make([]layout.Size, len(d.Nodes))
 	for n := range d.Nodes {
@@ -37,12 +38,16 @@ func (d *Diagram) Place(spare float64) layout.Layout {
 		height := 28 + lineHeight*len(d.Nodes[n].Label)
 		sizes[n] = layout.Size{Width: width + 2*padding + spare, Height: float64(height + height%2)}
 	}
-	return layout.Place(sizes, d.Edges)
+	return layout.Place(ctx, sizes, d.Edges)
 }
 
-// Draw writes the diagram in the format "png" or "svg".
-func (d *Diagram) Draw(w io.Writer, format string) error {
-	placed, legend := d.Place(0), d.legend()
+// Draw writes the diagram in the format "png" or "svg". It stops soon after ctx ends.
+func (d *Diagram) Draw(ctx context.Context, w io.Writer, format string) error {
+	placed, err := d.Place(ctx, 0)
+	if err != nil {
+		return err
+	}
+	legend := d.legend()
 	width, height := max(placed.Width, float64(legendWidth*len(legend)+2*padding)), placed.Height+legendHeight
 	if across, down := width*canvas.Density, height*canvas.Density; format == "png" && (across*down > mostPixels || max(across, down) > longestSide) {
 		return fmt.Errorf("a graph of %d nodes is too large for a PNG (%.0f × %.0f pixels): use --graph=svg or --report, or name targets to draw a part",
@@ -53,9 +58,15 @@ func (d *Diagram) Draw(w io.Writer, format string) error {
 		return fmt.Errorf("a graph cannot be drawn as %q", format)
 	}
 	for _, route := range placed.Routes {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		drawEdge(c, route)
 	}
 	for n, box := range placed.Boxes {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		drawNode(c, &d.Nodes[n], box)
 	}
 	for i, look := range legend {
@@ -64,7 +75,26 @@ func (d *Diagram) Draw(w io.Writer, format string) error {
 		drawBox(c, layout.Box{X: x, Y: y, Width: 14, Height: 14}, 3, look)
 		c.Text(canvas.Point{X: x + 20, Y: y + 11}, look.meaning, canvas.Style{Size: captionSize, Color: captionInk.color()})
 	}
-	return c.Finish(w)
+	return c.Finish(stoppingWriter{ctx, w})
+}
+
+// stoppingWriter fails once its context has ended, which stops the encoding of a large picture.
+type stoppingWriter struct {
+	ctx context.Context
+	to  io.Writer
+}
+
+func (w stoppingWriter) Write(data []byte) (written int, err error) {
+	for piece := range slices.Chunk(data, 1<<20) {
+		if w.ctx.Err() != nil {
+			return written, context.Cause(w.ctx)
+		}
+		n, err := w.to.Write(piece)
+		if written += n; err != nil {
+			return written, err
+		}
+	}
+	return written, nil
 }
 
 func (d *Diagram) legend() []look {

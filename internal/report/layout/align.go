@@ -1,16 +1,19 @@
 package layout
 
-import "math"
+import (
+	"context"
+	"math"
+)
 
 // align gives an island's slots their heights, from top down, and returns its bottom.
 // Links first pull like springs, which centres a node among its neighbours, and
 // then ever more on the nearest neighbour, which makes edges level.
-func (g *grid) align(columns island, top float64) (bottom float64) {
+func (g *grid) align(ctx context.Context, columns island, top float64) (bottom float64) {
 	for _, column := range columns {
 		g.settle(column, func(int) (float64, float64) { return 0, 1 })
 	}
 	rounds := columns.effort(120)
-	for round := range rounds {
+	for round := 0; round < rounds && ctx.Err() == nil; round++ {
 		slack := 200 * math.Pow(0.001, max(0, 2*float64(round+1)/float64(rounds)-1))
 		columns.sweep(side(round%2), func(column []int) {
 			g.settle(column, func(s int) (float64, float64) { return g.pull(s, slack) })

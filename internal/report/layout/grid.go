@@ -2,6 +2,7 @@ package layout
 
 import (
 	"cmp"
+	"context"
 	"slices"
 )
 
@@ -34,7 +35,8 @@ type grid struct {
 // island is a connected part of the graph, as columns of slots from top to bottom.
 type island [][]int
 
-func newGrid(sizes []Size, rank []int, edges []Edge) *grid {
+// newGrid leaves the grid unfinished if ctx ends.
+func newGrid(ctx context.Context, sizes []Size, rank []int, edges []Edge) *grid {
 	g := &grid{slots: make([]slot, len(sizes)), paths: make([][]int, len(edges))}
 	for n, size := range sizes {
 		g.slots[n] = slot{rank: rank[n], height: size.Height}
@@ -57,6 +59,9 @@ func newGrid(sizes []Size, rank []int, edges []Edge) *grid {
 	}
 	lanes, linked, budget := map[trunk]int{}, make(map[Edge]bool, len(edges)), laneBudget
 	for _, e := range shortestFirst {
+		if ctx.Err() != nil {
+			break
+		}
 		from, to := edges[e].From, edges[e].To
 		if budget -= passes(e); budget < 0 {
 			g.paths[e] = []int{from, to}

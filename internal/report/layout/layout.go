@@ -4,6 +4,7 @@
 package layout
 
 import (
+	"context"
 	"math"
 	"slices"
 )
@@ -38,14 +39,17 @@ type Layout struct {
 	Routes [][]Point
 }
 
-// Place lays out a graph.
-func Place(sizes []Size, edges []Edge) Layout {
+// Place lays out a graph. Its only error is the cause of the end of ctx.
+func Place(ctx context.Context, sizes []Size, edges []Edge) (Layout, error) {
 	forward, rank := rankNodes(len(sizes), edges)
-	g := newGrid(sizes, rank, forward)
+	g := newGrid(ctx, sizes, rank, forward)
+	if ctx.Err() != nil {
+		return Layout{}, context.Cause(ctx)
+	}
 	top := float64(margin)
 	for _, island := range g.islands() {
-		g.untangle(island)
-		top = g.align(island, top) + islandGap
+		g.untangle(ctx, island)
+		top = g.align(ctx, island, top) + islandGap
 	}
 	lefts, widths := g.columns(sizes)
 	placed := Layout{Size: Size{2 * margin, 2 * margin}, Boxes: make([]Box, len(sizes)), Routes: make([][]Point, len(edges))}
@@ -53,12 +57,15 @@ func Place(sizes []Size, edges []Edge) Layout {
 		placed.Boxes[n] = Box{lefts[rank[n]], g.slots[n].y - size.Height/2, widths[rank[n]], size.Height}
 	}
 	for e, path := range g.paths {
+		if ctx.Err() != nil {
+			return Layout{}, context.Cause(ctx)
+		}
 		placed.Routes[e] = g.route(path, lefts, widths, forward[e] != edges[e])
 	}
 	if last := len(lefts) - 1; last >= 0 {
 		placed.Size = Size{lefts[last] + widths[last] + margin, top - islandGap + margin}
 	}
-	return placed
+	return placed, nil
 }
 
 func (g *grid) columns(sizes []Size) (lefts, widths []float64) {

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"context"
 	"reflect"
 	"slices"
 	"testing"
@@ -13,7 +14,7 @@ import (
 func boxes(count int) []Size { return slices.Repeat([]Size{{100, 40}}, count) }
 
 func TestAChainIsLevel(t *testing.T) {
-	placed := Place(boxes(4), []Edge{{0, 1}, {1, 2}, {2, 3}})
+	placed := place(t, boxes(4), []Edge{{0, 1}, {1, 2}, {2, 3}})
 	for n, box := range placed.Boxes {
 		if want := (Box{margin + float64(n)*(100+columnGap), margin, 100, 40}); box != want {
 			t.Errorf("node %d lies at %v, want %v", n, box, want)
@@ -22,14 +23,14 @@ func TestAChainIsLevel(t *testing.T) {
 }
 
 func TestADiamondIsSymmetric(t *testing.T) {
-	b := Place(boxes(4), []Edge{{0, 1}, {0, 2}, {1, 3}, {2, 3}}).Boxes
+	b := place(t, boxes(4), []Edge{{0, 1}, {0, 2}, {1, 3}, {2, 3}}).Boxes
 	if middle := (b[1].Y + b[2].Y) / 2; b[0].Y != middle || b[3].Y != middle || b[1].Y >= b[2].Y {
 		t.Errorf("boxes lie at %v", b)
 	}
 }
 
 func TestASourceLiesNextToItsUser(t *testing.T) {
-	b := Place(boxes(5), []Edge{{0, 1}, {1, 2}, {2, 3}, {4, 3}}).Boxes
+	b := place(t, boxes(5), []Edge{{0, 1}, {1, 2}, {2, 3}, {4, 3}}).Boxes
 	if b[4].X != b[2].X {
 		t.Errorf("boxes lie at %v", b)
 	}
@@ -38,7 +39,7 @@ func TestASourceLiesNextToItsUser(t *testing.T) {
 func TestCrossingsAreUndone(t *testing.T) {
 	// A zigzag that is entered in its middle, where a plain walk leaves crossings.
 	edges := []Edge{{0, 5}, {0, 6}, {1, 5}, {2, 6}, {1, 4}, {2, 7}, {3, 7}}
-	b := Place(boxes(8), edges).Boxes
+	b := place(t, boxes(8), edges).Boxes
 	for _, e := range edges {
 		for _, f := range edges {
 			if b[e.From].Y < b[f.From].Y && b[e.To].Y > b[f.To].Y {
@@ -57,8 +58,8 @@ func TestAnyGraphIsPlacedCleanly(t *testing.T) {
 		node := rapid.IntRange(0, len(sizes)-1)
 		edge := rapid.Custom(func(t *rapid.T) Edge { return Edge{node.Draw(t, "from"), node.Draw(t, "to")} })
 		edges := rapid.SliceOfN(edge.Filter(func(e Edge) bool { return e.From != e.To }), 0, 50).Draw(t, "edges")
-		placed := Place(sizes, edges)
-		if !reflect.DeepEqual(placed, Place(sizes, edges)) {
+		placed := place(t, sizes, edges)
+		if !reflect.DeepEqual(placed, place(t, sizes, edges)) {
 			t.Fatal("a second layout differs")
 		}
 		for n, a := range placed.Boxes {
@@ -105,7 +106,15 @@ func TestLanesAreBounded(t *testing.T) {
 		}
 	}
 	forward, rank := rankNodes(count, edges)
-	if slots := len(newGrid(boxes(count), rank, forward).slots); slots > count+laneBudget {
+	if slots := len(newGrid(context.Background(), boxes(count), rank, forward).slots); slots > count+laneBudget {
 		t.Errorf("%d slots", slots)
 	}
+}
+
+func place(t rapid.TB, sizes []Size, edges []Edge) Layout {
+	placed, err := Place(context.Background(), sizes, edges)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return placed
 }

@@ -2,6 +2,7 @@ package layout
 
 import (
 	"cmp"
+	"context"
 	"slices"
 )
 
@@ -9,9 +10,9 @@ import (
 const swapLimit = 400
 
 // untangle reorders the columns, and keeps the order with the fewest crossings.
-func (g *grid) untangle(columns island) {
+func (g *grid) untangle(ctx context.Context, columns island) {
 	best, fewest := columns.clone(), g.crossings(columns)
-	for round := 0; round < columns.effort(24) && fewest > 0; round++ {
+	for round := 0; round < columns.effort(24) && fewest > 0 && ctx.Err() == nil; round++ {
 		settled := side(round % 2)
 		columns.sweep(settled, func(column []int) { g.sortByNeighbours(column, settled) })
 		// Swapping on a tie every other time gets out of orders that no single swap improves.
