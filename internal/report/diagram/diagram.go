@@ -39,7 +39,7 @@ func (n *Node) Members() int { return len(n.Steps) + len(n.Sources) }
 // Caption is the line under the label: "shell × 12 · 3 stale".
 func (n *Node) Caption() string {
 	state := n.State.String()
-	if n.Forced && n.State != outline.Failed {
+	if n.Forced && n.State < outline.Running {
 		return n.What + " · forced"
 	}
 	if n.State == outline.Source {

@@ -137,6 +137,24 @@ func TestDrawingStopsWheneverItsContextEnds(t *testing.T) {
 	}
 }
 
+func TestARunningStepShowsInEveryFormat(t *testing.T) {
+	w := workflowOf("b1 <- a @b{n}", "b2 <- a @b{n}", "c <- b1")
+	w.Steps[0].State, w.Steps[1].State, w.Steps[1].WillRun = outline.Running, outline.Stale, true
+	d := New(w)
+	var svg bytes.Buffer
+	if err := d.Draw(t.Context(), &svg, "svg"); err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range []string{svg.String(), d.Dot(), d.Mermaid(true)} {
+		if !strings.Contains(text, "shell × 2 · 1 running") || !strings.Contains(text, "#d6e4ff") {
+			t.Errorf("nothing runs in %s", text)
+		}
+	}
+	if !slices.Contains(textsOf(t, svg.Bytes()), "running") || d.JSON()["nodes"].([]nodeJSON)[0].State != "running" {
+		t.Errorf("the legend or the JSON lacks it: %v", d.JSON())
+	}
+}
+
 func TestAHugePNGIsRefused(t *testing.T) {
 	var lines []string
 	for i := range 400 {

@@ -30,7 +30,7 @@ type look struct {
 	borderWidth    float64
 }
 
-// look follows Drake: a step that will run is green, and a forced one is outlined. A failure shows above both.
+// look follows Drake: a step that will run is green, and a forced one is outlined. A failure, and a step that is running, show above the green.
 func (n *Node) look() look {
 	var l look
 	switch {
@@ -38,6 +38,8 @@ func (n *Node) look() look {
 		l = look{"failed", "failed", 0xfde0de, 0xd5372f, 1}
 	case n.State == outline.Missing:
 		l = look{"missing", "missing", 0xffffff, 0xd5372f, 1}
+	case n.State == outline.Running:
+		l = look{"running", "running", 0xd6e4ff, 0x3560d6, 2}
 	case n.WillRun:
 		l = look{"run", "will run", 0xc9f5cd, 0x3a9d4c, 1}
 	case n.State == outline.Stale:

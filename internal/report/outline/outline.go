@@ -16,12 +16,13 @@ const (
 	Source State = iota
 	Fresh
 	Stale
+	Running
 	Missing
 	Failed
 )
 
 func (s State) String() string {
-	return [...]string{"source", "fresh", "stale", "missing", "failed"}[s]
+	return [...]string{"source", "fresh", "stale", "running", "missing", "failed"}[s]
 }
 
 // None stands for no step, where a field holds an index.

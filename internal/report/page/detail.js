@@ -44,7 +44,7 @@ function reasonOf({ state, step }) {
 }
 
 function entryPage(entry) {
-  const { artifact, step, state } = entry, preview = artifact?.preview, failed = state === "failed";
+  const { artifact, step, state } = entry, preview = artifact?.preview, logFirst = state === "failed" || state === "running";
   const facts = {
     Rows: rowCount(preview),
     Columns: preview?.columns && number(preview.columns),
@@ -56,18 +56,18 @@ function entryPage(entry) {
   return [
     lead(entry.name, state, step?.description, facts),
     reason && el("p", { class: `reason ${state}` }, reason),
-    split([failed && logCard(step), diffCard(step), artifact && previewCards(artifact)], [
+    split([logFirst && logCard(step), diffCard(step), artifact && previewCards(artifact)], [
       artifact?.change && changeCard(artifact.change),
       step && recipeCard(step),
       linksCard("Made from", madeFrom(entry)),
       linksCard("Used by", usedBy(entry)),
       linksCard("Made with it", (step?.outputs ?? []).map(a => artifactEntries[a]).filter(other => other !== entry)),
-      !failed && logCard(step),
+      !logFirst && logCard(step),
     ]),
   ];
 }
 
-const urgency = ["failed", "missing", "stale", "fresh", "source"];
+const urgency = ["failed", "missing", "running", "stale", "fresh", "source"];
 const mostUrgentFirst = entries => urgency.flatMap(state => entries.filter(entry => entry.state === state));
 
 function groupPage({ name, state, members, node }) {
