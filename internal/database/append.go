@@ -8,8 +8,8 @@ import (
 	"example.com/flow/internal/table"
 )
 
-// Taken is an input that a table has the rows of. Only an append gives it a number and a hash.
-type Taken struct {
+// AppendedInput is an input that a table has the rows of. Only an append gives it a number and a hash.
+type AppendedInput struct {
 	// Number is in the origin column of its rows.
 	Number int64  `json:"number,omitempty"`
 	Name   string `json:"name"`
@@ -17,10 +17,10 @@ type Taken struct {
 }
 
 // Append adds the rows of inputs, in place of any that came from inputs of the same numbers.
-// The rows have the base's columns, if it has any, and then OriginColumn. With no inputs they are nil.
-func (s *Session) Append(ctx context.Context, target Target, base Base, inputs []Taken, rows table.Rows) (Outcome, error) {
+// The rows have the existing table's columns, if it has any, and then OriginColumn. With no inputs they are nil.
+func (s *Session) Append(ctx context.Context, target Target, existing ExistingTable, inputs []AppendedInput, rows table.Rows) (Outcome, error) {
 	var replaced []int64
-	taken := slices.Clone(base.Taken)
+	taken := slices.Clone(existing.Inputs)
 	places := make(map[int64]int, len(taken))
 	for i, input := range taken {
 		places[input.Number] = i
@@ -32,20 +32,20 @@ func (s *Session) Append(ctx context.Context, target Target, base Base, inputs [
 			taken = append(taken, input)
 		}
 	}
-	if base.Columns == nil {
+	if existing.Columns == nil {
 		return s.rebuild(ctx, target, Feed{Rows: rows}, Append, taken)
 	}
-	outcome := Outcome{Columns: base.Columns}
-	rules, err := target.Resolve(base.Columns)
+	outcome := Outcome{Columns: existing.Columns}
+	rules, err := target.Resolve(existing.Columns)
 	if err != nil {
 		return outcome, err
 	}
-	g := growth{target: target, base: base, rules: rules, kept: "1 = 1", apply: func(Name) error { return nil }}
+	g := growth{target: target, existing: existing, rules: rules, kept: "1 = 1", apply: func(Name) error { return nil }}
 	origin := s.Quote(OriginColumn)
 	gone := origin + " IN (" + joinEach(replaced, func(n int64) string { return strconv.FormatInt(n, 10) }) + ")"
 	if len(replaced) > 0 {
 		g.kept = "(t." + origin + " IS NULL OR NOT t." + gone + ")"
-		if outcome.Removed, err = s.count(ctx, s.quoted(base.entry.name)+" WHERE "+gone); err != nil {
+		if outcome.Removed, err = s.count(ctx, s.quoted(existing.entry.name)+" WHERE "+gone); err != nil {
 			return outcome, err
 		}
 	}
@@ -68,13 +68,13 @@ func (s *Session) Append(ctx context.Context, target Target, base Base, inputs [
 			return s.exec(ctx, "INSERT INTO "+s.quoted(name)+" ("+list+") SELECT "+list+" FROM "+s.quoted(held.name))
 		}
 	}
-	g.record = base.next(target, Append, rules, outcome.Rows+outcome.Removed > 0)
-	g.record.taken = taken
+	g.record = existing.next(target, Append, rules, outcome.Rows+outcome.Removed > 0)
+	g.record.inputs = taken
 	return outcome, s.grow(ctx, g)
 }
 
-// next is the record that follows the base's. It keeps the version unless the rows changed.
-func (b Base) next(target Target, mode Mode, rules Rules, changed bool) record {
+// next is the record that follows the existing table's. It keeps the version unless the rows changed.
+func (b ExistingTable) next(target Target, mode Mode, rules Rules, changed bool) record {
 	r := target.record(mode, rules)
 	if r.Conventions == nil {
 		r.Conventions = b.Conventions
@@ -90,6 +90,6 @@ func (s *Session) checkAppended(ctx context.Context, g growth, held Held) error 
 	if err := c.all(ctx); err != nil || len(g.rules.Key) == 0 {
 		return err
 	}
-	known := c.selectRows() + " JOIN " + s.quoted(g.base.entry.name) + " AS t ON " + sameKey(s, "r", "t", g.rules.Key) + " WHERE " + g.kept
+	known := c.selectRows() + " JOIN " + s.quoted(g.existing.entry.name) + " AS t ON " + sameKey(s, "r", "t", g.rules.Key) + " WHERE " + g.kept
 	return c.refuse(ctx, s.own(known), "", c.keyRule(), "the table already has the key of %s; mode:upsert would update it")
 }

@@ -37,8 +37,8 @@ type details struct {
 	Require     []string          `json:"require,omitempty"`
 	Conventions table.Conventions `json:"conventions,omitempty"`
 	View        *viewDefinition   `json:"view,omitempty"`
-	// taken has a column of its own, since it may be long and only an append reads it.
-	taken []Taken
+	// inputs has a column of its own, since it may be long and only an append reads it.
+	inputs []AppendedInput
 }
 
 func randomWord() string { return strings.ToLower(rand.Text()[:16]) }
@@ -49,8 +49,8 @@ func (s *Session) catalogName() string { return s.Quote(catalogTable) }
 
 // needCatalog comes before a transaction, since on a server another session may be making the catalog too.
 func (s *Session) needCatalog(ctx context.Context) error {
-	s.site.catalog.Lock()
-	defer s.site.catalog.Unlock()
+	s.instance.catalog.Lock()
+	defer s.instance.catalog.Unlock()
 	name := Name{Table: catalogTable}
 	if kind, err := s.kind(ctx, name); err != nil || kind != Missing {
 		return err
@@ -83,7 +83,7 @@ func (s *Session) records(ctx context.Context, names ...Name) (map[Name]record, 
 	}
 	found, err := s.collect(ctx, query)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s in %s: %w", catalogTable, s.site.place.Public, err)
+		return nil, fmt.Errorf("cannot read %s in %s: %w", catalogTable, s.instance.place.Public, err)
 	}
 	records := make(map[Name]record, len(found.rows))
 	for _, row := range found.rows {
@@ -169,8 +169,8 @@ func (s *Session) claim(ctx context.Context, name Name) (entry, error) {
 	return e, err
 }
 
-// loadTaken fills in the inputs of a table.
-func (s *Session) loadTaken(ctx context.Context, e *entry) error {
+// loadInputs fills in the inputs of a table.
+func (s *Session) loadInputs(ctx context.Context, e *entry) error {
 	if !e.owned {
 		return nil
 	}
@@ -180,7 +180,7 @@ func (s *Session) loadTaken(ctx context.Context, e *entry) error {
 	if err != nil || len(found.rows) == 0 {
 		return err
 	}
-	if err := json.Unmarshal([]byte(found.rows[0][0]), &e.taken); err != nil {
+	if err := json.Unmarshal([]byte(found.rows[0][0]), &e.inputs); err != nil {
 		return s.damaged(e.name, err)
 	}
 	return nil
@@ -201,7 +201,7 @@ func (s *Session) remember(ctx context.Context, name Name, r record) error {
 	if err != nil {
 		return err
 	}
-	taken, err := json.Marshal(append([]Taken{}, r.taken...))
+	taken, err := json.Marshal(append([]AppendedInput{}, r.inputs...))
 	if err != nil {
 		return err
 	}

@@ -14,13 +14,13 @@ import (
 // table keeps it, and flow leaves it out wherever it reads one.
 const OriginColumn = ownPrefix + "input"
 
-// Base is the table that an append or upsert adds to, as it was when the step began.
-type Base struct {
+// ExistingTable is the table that an append or upsert adds to, as it was when the step began.
+type ExistingTable struct {
 	// Columns is nil if the rows start a new table.
 	Columns     []table.Column
 	Conventions table.Conventions
-	// Taken are the inputs that appends have taken.
-	Taken []Taken
+	// Inputs are the inputs that appends have taken.
+	Inputs []AppendedInput
 	// LastNumber is the highest that any input has had.
 	LastNumber int64
 
@@ -29,39 +29,39 @@ type Base struct {
 	hasOrigin bool
 }
 
-// Base finds what the target holds, for Append or Upsert.
-func (s *Session) Base(ctx context.Context, target Target, mode Mode) (Base, error) {
+// Existing finds what the target holds, for Append or Upsert.
+func (s *Session) Existing(ctx context.Context, target Target, mode Mode) (ExistingTable, error) {
 	e, err := s.claim(ctx, s.Resolve(target.Stored))
 	if err == nil && e.kind == Missing && target.Stored != target.Table {
 		e, err = s.entry(ctx, s.Resolve(target.Table))
 	}
 	if err == nil {
-		err = s.loadTaken(ctx, &e)
+		err = s.loadInputs(ctx, &e)
 	}
 	if err != nil || e.kind != Table {
-		return Base{}, err
+		return ExistingTable{}, err
 	}
 	if e.Mode == Replace && mode == Append {
 		if afresh, err := s.startsAfresh(e, target.Inputs); afresh || err != nil {
-			return Base{}, err
+			return ExistingTable{}, err
 		}
-		e.taken = nil
+		e.inputs = nil
 	}
 	columns, err := s.columns(ctx, e.name, sampleRows)
-	base := Base{Columns: visible(columns), Conventions: e.Conventions, Taken: e.taken, entry: e}
-	base.hasOrigin = len(base.Columns) < len(columns)
-	for _, taken := range base.Taken {
-		base.LastNumber = max(base.LastNumber, taken.Number)
+	existing := ExistingTable{Columns: visible(columns), Conventions: e.Conventions, Inputs: e.inputs, entry: e}
+	existing.hasOrigin = len(existing.Columns) < len(columns)
+	for _, taken := range existing.Inputs {
+		existing.LastNumber = max(existing.LastNumber, taken.Number)
 	}
-	if err != nil || !base.hasOrigin || base.LastNumber > 0 {
-		return base, err
+	if err != nil || !existing.hasOrigin || existing.LastNumber > 0 {
+		return existing, err
 	}
 	// The rows have numbers from before the table was adopted, or had another mode.
 	found, err := s.collect(ctx, Statement{SQL: "SELECT coalesce(max(" + s.Quote(OriginColumn) + "), 0) FROM " + s.quoted(e.name)})
 	if err == nil {
-		base.LastNumber, err = strconv.ParseInt(found.rows[0][0], 10, 64)
+		existing.LastNumber, err = strconv.ParseInt(found.rows[0][0], 10, 64)
 	}
-	return base, err
+	return existing, err
 }
 
 // startsAfresh decides for an append to a table that mode:replace made, whose rows do not say
@@ -72,7 +72,7 @@ func (s *Session) startsAfresh(e entry, inputs []string) (bool, error) {
 		present[name] = true
 	}
 	var still, gone []string
-	for _, taken := range e.taken {
+	for _, taken := range e.inputs {
 		if present[taken.Name] {
 			still = append(still, taken.Name)
 		} else {
@@ -88,10 +88,10 @@ func (s *Session) startsAfresh(e entry, inputs []string) (bool, error) {
 
 // growth is a change to the rows of an existing table, whose new rows have passed their checks.
 type growth struct {
-	target Target
-	base   Base
-	rules  Rules
-	record record
+	target   Target
+	existing ExistingTable
+	rules    Rules
+	record   record
 	// kept is a condition on the table, as t, for the rows that will not be replaced.
 	kept string
 	// apply changes the rows of the table of that name.
@@ -100,9 +100,9 @@ type growth struct {
 
 // grow changes the table in place, or a copy of it if the target is a new branch or its old key must go.
 func (s *Session) grow(ctx context.Context, g growth) error {
-	name, old := s.Resolve(g.target.Stored), g.base.entry
+	name, old := s.Resolve(g.target.Stored), g.existing.entry
 	needOrigin := func(name Name) error {
-		if g.record.Mode != Append || g.base.hasOrigin {
+		if g.record.Mode != Append || g.existing.hasOrigin {
 			return nil
 		}
 		return s.exec(ctx, "ALTER TABLE "+s.quoted(name)+" ADD COLUMN "+s.Quote(OriginColumn)+" BIGINT")
@@ -123,7 +123,7 @@ func (s *Session) grow(ctx context.Context, g growth) error {
 				},
 				func() error { return needOrigin(staged) },
 				func() error { return g.apply(staged) },
-				func() error { return s.enforce(ctx, staged, g.target.Table, g.base.Columns, g.rules) },
+				func() error { return s.enforce(ctx, staged, g.target.Table, g.existing.Columns, g.rules) },
 				untouched)
 		})
 	}
@@ -166,7 +166,7 @@ func (s *Session) grow(ctx context.Context, g growth) error {
 
 // checkKept holds the table's old rows to any rule that is new.
 func (s *Session) checkKept(ctx context.Context, g growth) error {
-	old := g.base.entry
+	old := g.existing.entry
 	unchecked := Rules{Lookup: g.rules.Lookup}
 	if len(old.Key) == 0 {
 		unchecked.Key = g.rules.Key
@@ -176,7 +176,7 @@ func (s *Session) checkKept(ctx context.Context, g growth) error {
 			unchecked.Require = append(unchecked.Require, condition)
 		}
 	}
-	c := s.checker(unchecked, old.name, g.target.Table, g.base.Columns)
+	c := s.checker(unchecked, old.name, g.target.Table, g.existing.Columns)
 	if err := c.keyPresent(ctx); err != nil {
 		return inOldRows(err)
 	}

@@ -8,7 +8,7 @@ import (
 
 // manage runs do in a writing session, unless the database is a file that does not exist; then it returns ifMissing.
 func (p *Pool) manage(ctx context.Context, db string, ifMissing error, do func(*Session) error) error {
-	s, err := p.site(db)
+	s, err := p.instance(db)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (p *Pool) Rename(ctx context.Context, db, from, to string) error {
 		if err != nil {
 			return err
 		}
-		if err := s.loadTaken(ctx, &moved); err != nil {
+		if err := s.loadInputs(ctx, &moved); err != nil {
 			return err
 		}
 		changed := map[Name]record{place.name: moved.record}

@@ -19,11 +19,11 @@ const DefaultName = "db"
 
 // Pool knows a workflow's databases by name, and opens each when it is needed. Several steps may use it at once.
 type Pool struct {
-	databases map[string]*site
+	databases map[string]*instance
 }
 
-// site is one database, whatever names it has.
-type site struct {
+// instance is one database, whatever names it has.
+type instance struct {
 	engine Engine
 	place  Place
 	err    error
@@ -35,7 +35,7 @@ type site struct {
 
 // NewPool does no I/O. "db" is flow.db unless addresses says otherwise, and relative paths count from dir.
 func NewPool(dir string, addresses map[string]string) *Pool {
-	p := &Pool{databases: map[string]*site{DefaultName: locate("flow.db", dir)}}
+	p := &Pool{databases: map[string]*instance{DefaultName: locate("flow.db", dir)}}
 	for name, address := range addresses {
 		found := locate(address, dir)
 		for _, known := range p.databases {
@@ -48,14 +48,14 @@ func NewPool(dir string, addresses map[string]string) *Pool {
 	return p
 }
 
-func locate(address, dir string) *site {
+func locate(address, dir string) *instance {
 	for _, engine := range engines() {
 		if engine.Accepts(address) {
 			place, err := engine.Locate(address, dir)
-			return &site{engine: engine, place: place, err: err, turns: semaphore.NewWeighted(allTurns)}
+			return &instance{engine: engine, place: place, err: err, turns: semaphore.NewWeighted(allTurns)}
 		}
 	}
-	return &site{err: errors.New("a database is a SQLite or .duckdb path, postgres://… or mysql://…")}
+	return &instance{err: errors.New("a database is a SQLite or .duckdb path, postgres://… or mysql://…")}
 }
 
 // CheckAddress vets the address of a %database line, without I/O. Its error holds no credentials.
@@ -90,11 +90,11 @@ func (p *Pool) Syntax(db string) Syntax {
 
 // Check reports a name that no database has, or whose address is wrong.
 func (p *Pool) Check(db string) error {
-	_, err := p.site(db)
+	_, err := p.instance(db)
 	return err
 }
 
-func (p *Pool) site(db string) (*site, error) {
+func (p *Pool) instance(db string) (*instance, error) {
 	s := p.databases[db]
 	if s == nil {
 		return nil, fmt.Errorf("no database is called %s\n  fix: %s", db,
@@ -103,5 +103,5 @@ func (p *Pool) site(db string) (*site, error) {
 	return s, s.err
 }
 
-// Close has nothing to let go of, since a connection lasts only as long as the Work that made it.
+// Close has nothing to let go of, since a connection lasts only as long as the Lease that made it.
 func (p *Pool) Close() error { return nil }

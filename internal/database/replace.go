@@ -22,7 +22,7 @@ type Target struct {
 	// Table is its name in the workflow, and Stored that in the database. They differ on a branch.
 	Table, Stored string
 	Rules
-	// Inputs name what the rows come from, as Taken does.
+	// Inputs name what the rows come from, as AppendedInput does.
 	Inputs []string
 	// Conventions, if set, is called once all rows are read, and says how their dates and numbers were.
 	Conventions func() table.Conventions
@@ -61,14 +61,14 @@ func (s *Session) Claim(ctx context.Context, stored string) error {
 
 // Replace makes the table anew. Until it succeeds, the old one stays as it was.
 func (s *Session) Replace(ctx context.Context, target Target, feed Feed) (Outcome, error) {
-	taken := make([]Taken, len(target.Inputs))
+	taken := make([]AppendedInput, len(target.Inputs))
 	for i, name := range target.Inputs {
 		taken[i].Name = name
 	}
 	return s.rebuild(ctx, target, feed, Replace, taken)
 }
 
-func (s *Session) rebuild(ctx context.Context, target Target, feed Feed, mode Mode, taken []Taken) (outcome Outcome, err error) {
+func (s *Session) rebuild(ctx context.Context, target Target, feed Feed, mode Mode, taken []AppendedInput) (outcome Outcome, err error) {
 	err = feed.consume(func() error {
 		var r record
 		return s.publish(ctx, s.Resolve(target.Stored), &r, func(staged Name) error {
@@ -77,7 +77,7 @@ func (s *Session) rebuild(ctx context.Context, target Target, feed Feed, mode Mo
 				return err
 			}
 			r = target.record(mode, rules)
-			r.taken = taken
+			r.inputs = taken
 			return nil
 		})
 	})

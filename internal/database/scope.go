@@ -129,12 +129,12 @@ func (s *Session) OwnTables(ctx context.Context) ([]string, error) {
 	return tables, err
 }
 
-// Liberty is what a script may do besides reading its inputs. Only SQLite holds it to that.
-type Liberty uint8
+// Permission is what a script may do besides reading its inputs. Only SQLite holds it to that.
+type Permission uint8
 
 const (
 	// InputsOnly allows temporary tables.
-	InputsOnly Liberty = iota
+	InputsOnly Permission = iota
 	// ReadAny allows reading every table too.
 	ReadAny
 	// WriteAny allows everything, and its last statement need give no rows.
@@ -162,9 +162,9 @@ type tracer interface {
 }
 
 // Prepare makes the inputs known by their names, runs all but the last of the script's statements, and gives that one.
-func (s *Session) Prepare(ctx context.Context, script Script, inputs []Input, lookup Lookup, liberty Liberty) (*Query, error) {
+func (s *Session) Prepare(ctx context.Context, script Script, inputs []Input, lookup Lookup, permission Permission) (*Query, error) {
 	statements, err := script.split(s.traits.Syntax)
-	if err == nil && liberty != WriteAny {
+	if err == nil && permission != WriteAny {
 		err = script.givesRows(statements[len(statements)-1])
 	}
 	if err != nil {
@@ -174,7 +174,7 @@ func (s *Session) Prepare(ctx context.Context, script Script, inputs []Input, lo
 	if err != nil {
 		return nil, err
 	}
-	allowed, err := s.allowed(ctx, liberty)
+	allowed, err := s.allowed(ctx, permission)
 	if err != nil {
 		return nil, err
 	}
@@ -228,9 +228,9 @@ func (q *Query) saysBare(name string) bool {
 }
 
 // allowed holds the declared tables and all behind them. It is nil if scripts are not confined.
-func (s *Session) allowed(ctx context.Context, liberty Liberty) (map[Name]bool, error) {
+func (s *Session) allowed(ctx context.Context, permission Permission) (map[Name]bool, error) {
 	conn, able := s.conn.(tracer)
-	if !able || liberty != InputsOnly {
+	if !able || permission != InputsOnly {
 		return nil, nil
 	}
 	allowed := map[Name]bool{}

@@ -13,9 +13,9 @@ import (
 // Session is a connection with all that engines share on top of it. One goroutine uses it at a time.
 type Session struct {
 	Dialect
-	conn   Conn
-	site   *site
-	traits Traits
+	conn     Conn
+	instance *instance
+	traits   Traits
 	// db is the workflow's name for the database, or "" if it has none.
 	db string
 	// say may be nil.
@@ -28,7 +28,7 @@ type waiter interface {
 	sayWhenWaiting(say func(string))
 }
 
-func connect(ctx context.Context, s *site, db string, access Access, say func(string)) (*Session, error) {
+func connect(ctx context.Context, s *instance, db string, access Access, say func(string)) (*Session, error) {
 	conn, err := s.engine.Connect(ctx, s.place, access)
 	if err != nil {
 		return nil, err
@@ -36,7 +36,7 @@ func connect(ctx context.Context, s *site, db string, access Access, say func(st
 	if patient, ok := conn.(waiter); ok && say != nil {
 		patient.sayWhenWaiting(say)
 	}
-	return &Session{Dialect: s.engine, conn: conn, site: s, traits: s.engine.Traits(), db: db, say: say}, nil
+	return &Session{Dialect: s.engine, conn: conn, instance: s, traits: s.engine.Traits(), db: db, say: say}, nil
 }
 
 // Close rolls back what is not committed. It may be called more than once.

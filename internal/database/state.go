@@ -27,7 +27,7 @@ type State struct {
 // States answers for many tables in a few round trips. It never creates or writes
 // a database. It waits while a step writes to a local one.
 func (p *Pool) States(ctx context.Context, db string, asks []Ask) (states []State, err error) {
-	s, err := p.site(db)
+	s, err := p.instance(db)
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (v *survey) state(ctx context.Context, ask Ask) (State, error) {
 		}
 	case ask.Stamp != "":
 		state.Version, err = v.stamp(ctx, ask.Stamp)
-	case v.session.site.place.File != "":
+	case v.session.instance.place.File != "":
 		if state.Version, err = v.session.own("SELECT * FROM " + v.session.quoted(e.name)).Digest(ctx); err != nil {
 			err = fmt.Errorf("cannot read %s: %w", v.session.label(e.name), err)
 		}
@@ -145,7 +145,7 @@ func (v *survey) stamp(ctx context.Context, sql string) (string, error) {
 	}
 	version, err := v.session.own(strings.TrimRight(sql, "; \t\n")).Digest(ctx)
 	if err != nil {
-		return "", fmt.Errorf("stamp:%q failed in %s: %w", sql, v.session.site.place.Public, err)
+		return "", fmt.Errorf("stamp:%q failed in %s: %w", sql, v.session.instance.place.Public, err)
 	}
 	v.states[once] = State{Version: version}
 	return version, nil

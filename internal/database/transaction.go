@@ -36,14 +36,14 @@ func (s *Session) commit(ctx context.Context, hasDDL bool, change, write func() 
 	locked := false
 	defer func() {
 		if locked {
-			s.site.catalog.Unlock()
+			s.instance.catalog.Unlock()
 		}
 	}()
 	return s.transaction(ctx, true, func() error {
 		if err := change(); err != nil {
 			return err
 		}
-		s.site.catalog.Lock()
+		s.instance.catalog.Lock()
 		locked = true
 		return write()
 	})
@@ -88,7 +88,7 @@ func (s *Session) discard(ctx context.Context, staged Name) {
 		defer cancel()
 		_ = s.Close()
 		var err error
-		if s, err = connect(ctx, s.site, s.db, Write, nil); err != nil {
+		if s, err = connect(ctx, s.instance, s.db, Write, nil); err != nil {
 			return
 		}
 		defer s.Close()

@@ -16,9 +16,9 @@ type UpsertOptions struct {
 	Changes func(*Query) error
 }
 
-// Upsert updates the rows whose key the table has, and adds the others. The rows have the base's
+// Upsert updates the rows whose key the table has, and adds the others. The rows have the existing table's
 // columns, if it has any, and then OriginColumn: where inputs share a key, the highest number wins.
-func (s *Session) Upsert(ctx context.Context, target Target, base Base, rows table.Rows, options UpsertOptions) (outcome Outcome, err error) {
+func (s *Session) Upsert(ctx context.Context, target Target, existing ExistingTable, rows table.Rows, options UpsertOptions) (outcome Outcome, err error) {
 	held, err := s.Hold(ctx, rows)
 	if err != nil {
 		return outcome, err
@@ -32,23 +32,23 @@ func (s *Session) Upsert(ctx context.Context, target Target, base Base, rows tab
 	if options.Lacking != nil {
 		lacking = options.Lacking()
 	}
-	incoming, err := s.settle(ctx, held, target, rules, base, lacking)
+	incoming, err := s.settle(ctx, held, target, rules, existing, lacking)
 	if err != nil {
 		return outcome, err
 	}
 	comparison := comparison{Session: s, key: rules.Key, columns: namesOf(outcome.Columns), new: incoming}
-	if base.Columns != nil {
-		comparison.old = s.quoted(base.entry.name)
+	if existing.Columns != nil {
+		comparison.old = s.quoted(existing.entry.name)
 	}
 	if outcome.Changes, err = comparison.tally(ctx); err != nil {
 		return outcome, err
 	}
-	g := growth{target: target, base: base, rules: rules}
+	g := growth{target: target, existing: existing, rules: rules}
 	g.kept = "NOT EXISTS (SELECT 1 FROM " + incoming + " AS n WHERE " + sameKey(s, "n", "t", rules.Key) + ")"
-	g.record = base.next(target, Upsert, rules, outcome.New+outcome.Updated > 0)
+	g.record = existing.next(target, Upsert, rules, outcome.New+outcome.Updated > 0)
 	if options.Changes != nil {
 		// grow would find a breach in the old rows too, but only after the changes were written.
-		if base.Columns != nil {
+		if existing.Columns != nil {
 			if err := s.checkKept(ctx, g); err != nil {
 				return outcome, err
 			}
@@ -62,7 +62,7 @@ func (s *Session) Upsert(ctx context.Context, target Target, base Base, rows tab
 		}
 	}
 	list := quotedColumns(s, outcome.Columns)
-	if base.Columns == nil {
+	if existing.Columns == nil {
 		target.Require = nil // checked already
 		_, err := s.rebuild(ctx, target, Feed{Query: s.own("SELECT " + list + " FROM " + incoming)}, Upsert, nil)
 		return outcome, err
@@ -93,7 +93,7 @@ func mapped(items []string, change func(string) string) []string {
 }
 
 // settle leaves one checked row for each key, as it will stand in the table, and gives the quoted name of their table.
-func (s *Session) settle(ctx context.Context, held Held, target Target, rules Rules, base Base, lacking []string) (string, error) {
+func (s *Session) settle(ctx context.Context, held Held, target Target, rules Rules, existing ExistingTable, lacking []string) (string, error) {
 	c := s.checker(rules, held.name, target.Table, held.columns)
 	if err := c.keyPresent(ctx); err != nil {
 		return "", err
@@ -122,7 +122,7 @@ func (s *Session) settle(ctx context.Context, held Held, target Target, rules Ru
 		})
 		sql := "INSERT INTO " + s.quoted(settled) + " SELECT " + strings.Join(values, ", ") + " FROM " + c.from + " AS r"
 		if len(lacking) > 0 {
-			sql += " LEFT JOIN " + s.quoted(base.entry.name) + " AS t ON " + sameKey(s, "r", "t", rules.Key)
+			sql += " LEFT JOIN " + s.quoted(existing.entry.name) + " AS t ON " + sameKey(s, "r", "t", rules.Key)
 		}
 		sql += " WHERE NOT EXISTS (SELECT 1 FROM " + c.from + " AS l WHERE " + sameKey(s, "l", "r", rules.Key) + " AND l." + origin + " > r." + origin + ")"
 		if err := s.exec(ctx, sql); err != nil {

@@ -11,24 +11,24 @@ import (
 	"example.com/flow/internal/table"
 )
 
-// base finds what the output holds, for an append or an upsert.
-func (r *run) base(ctx context.Context) (database.Base, error) {
-	session, err := r.work.Session(ctx, r.Outputs[0].Database)
+// existing finds what the output holds, for an append or an upsert.
+func (r *run) existing(ctx context.Context) (database.ExistingTable, error) {
+	session, err := r.lease.Session(ctx, r.Outputs[0].Database)
 	if err != nil {
-		return database.Base{}, err
+		return database.ExistingTable{}, err
 	}
-	return session.Base(ctx, r.target(r.Outputs[0], r.rules), r.mode)
+	return session.Existing(ctx, r.target(r.Outputs[0], r.rules), r.mode)
 }
 
-// arrivals reads the sources as rows of the base, numbered by source, and gives the session that may take them.
-func (r *run) arrivals(ctx context.Context, sources []format.Source, base database.Base, number func(int) int64) (table.Rows, *database.Session, error) {
+// arrivals reads the sources as rows of the existing table, numbered by source, and gives the session that may take them.
+func (r *run) arrivals(ctx context.Context, sources []format.Source, existing database.ExistingTable, number func(int) int64) (table.Rows, *database.Session, error) {
 	options := r.read
 	if r.queries() {
 		// The options have done their work on the query's own inputs.
 		options = format.ReadOptions{}
 		options.Bad = r.read.Bad
 	}
-	rows, err := r.readWith(ctx, sources, base, options)
+	rows, err := r.readWith(ctx, sources, existing, options)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -39,56 +39,56 @@ func (r *run) arrivals(ctx context.Context, sources []format.Source, base databa
 			return nil, nil, err
 		}
 	}
-	session, err := r.work.Session(ctx, db)
+	session, err := r.lease.Session(ctx, db)
 	return rows, session, err
 }
 
 // offer is an input that an append may take.
 type offer struct {
-	database.Taken
+	database.AppendedInput
 	source func() (format.Source, error)
 }
 
 func (r *run) append(ctx context.Context) error {
 	output := r.Outputs[0]
-	base, err := r.base(ctx)
+	existing, err := r.existing(ctx)
 	if err != nil {
 		return err
 	}
-	offers, err := r.offers(ctx, base)
+	offers, err := r.offers(ctx, existing)
 	if err != nil {
 		return err
 	}
-	if len(offers) == 0 && base.Columns == nil {
+	if len(offers) == 0 && existing.Columns == nil {
 		return errNoInput
 	}
-	inputs, sources, corrected, err := r.choose(offers, base)
+	inputs, sources, corrected, err := r.choose(offers, existing)
 	if err != nil {
 		return err
 	}
 	var rows table.Rows
 	var session *database.Session
 	if len(inputs) > 0 {
-		rows, session, err = r.arrivals(ctx, sources, base, func(i int) int64 { return inputs[i].Number })
+		rows, session, err = r.arrivals(ctx, sources, existing, func(i int) int64 { return inputs[i].Number })
 	} else {
-		session, err = r.work.Session(ctx, output.Database)
+		session, err = r.lease.Session(ctx, output.Database)
 	}
 	if err != nil {
 		return err
 	}
-	outcome, err := session.Append(ctx, r.target(output, r.rules), base, inputs, rows)
+	outcome, err := session.Append(ctx, r.target(output, r.rules), existing, inputs, rows)
 	if err == nil {
-		r.sayAppended(written(output), outcome, len(inputs), len(offers)-len(inputs), corrected, base.Columns == nil)
+		r.sayAppended(written(output), outcome, len(inputs), len(offers)-len(inputs), corrected, existing.Columns == nil)
 	}
 	return err
 }
 
 // choose numbers the offers that are new or corrected, and names the latter.
-func (r *run) choose(offers []offer, base database.Base) (inputs []database.Taken, sources []format.Source, corrected []string, err error) {
-	byName, byHash := map[string]database.Taken{}, map[string]string{}
+func (r *run) choose(offers []offer, existing database.ExistingTable) (inputs []database.AppendedInput, sources []format.Source, corrected []string, err error) {
+	byName, byHash := map[string]database.AppendedInput{}, map[string]string{}
 	names := sourceNames{}
-	last := base.LastNumber
-	for _, taken := range base.Taken {
+	last := existing.LastNumber
+	for _, taken := range existing.Inputs {
 		byName[taken.Name], byHash[taken.Hash] = taken, taken.Name
 	}
 	for _, o := range offers {
@@ -109,21 +109,21 @@ func (r *run) choose(offers []offer, base database.Base) (inputs []database.Take
 			return nil, nil, nil, err
 		}
 		names.distinguish(&source)
-		byName[o.Name], byHash[o.Hash] = o.Taken, o.Name
-		inputs, sources = append(inputs, o.Taken), append(sources, source)
+		byName[o.Name], byHash[o.Hash] = o.AppendedInput, o.Name
+		inputs, sources = append(inputs, o.AppendedInput), append(sources, source)
 	}
 	return inputs, sources, corrected, nil
 }
 
 // offers lists the job's inputs, each with a hash of all that its rows depend on. A query
 // runs once for each file of its first input; one that starts from a table is offered as a whole.
-func (r *run) offers(ctx context.Context, base database.Base) ([]offer, error) {
+func (r *run) offers(ctx context.Context, existing database.ExistingTable) ([]offer, error) {
 	each, shared := r.data, []Ref(nil)
 	common := []string{r.recipe}
 	if r.queries() {
 		all := groups(r.data)
 		if len(all) == 0 || all[0][0].isTable() {
-			return r.offerResult(ctx, base)
+			return r.offerResult(ctx, existing)
 		}
 		each, shared = all[0], present(slices.Concat(all[1:]...))
 		common = append(common, r.script.Text)
@@ -148,7 +148,7 @@ func (r *run) offers(ctx context.Context, base database.Base) ([]offer, error) {
 		if err != nil {
 			return nil, err
 		}
-		offers = append(offers, offer{database.Taken{Name: r.identity(input), Hash: table.DigestText(append(common, hash)...)}, func() (format.Source, error) {
+		offers = append(offers, offer{database.AppendedInput{Name: r.identity(input), Hash: table.DigestText(append(common, hash)...)}, func() (format.Source, error) {
 			if r.queries() {
 				return r.querySource(shown(input), append([]Ref{input}, shared...)), nil
 			}
@@ -165,7 +165,7 @@ func (r *run) offers(ctx context.Context, base database.Base) ([]offer, error) {
 const resultName = "the query's result"
 
 // offerResult offers the query's rows as a new input, unless they are those that it gave last time.
-func (r *run) offerResult(ctx context.Context, base database.Base) ([]offer, error) {
+func (r *run) offerResult(ctx context.Context, existing database.ExistingTable) ([]offer, error) {
 	rows, err := r.querySource(resultName, r.data).Rows(ctx)
 	if err != nil {
 		return nil, err
@@ -174,12 +174,12 @@ func (r *run) offerResult(ctx context.Context, base database.Base) ([]offer, err
 	if err != nil {
 		return nil, err
 	}
-	taken := database.Taken{Name: fmt.Sprint(resultName, " ", len(base.Taken)+1)}
+	taken := database.AppendedInput{Name: fmt.Sprint(resultName, " ", len(existing.Inputs)+1)}
 	if taken.Hash, err = held.Query().Digest(ctx); err != nil {
 		return nil, err
 	}
-	if count := len(base.Taken); count > 0 && base.Taken[count-1].Hash == taken.Hash {
-		taken = base.Taken[count-1]
+	if count := len(existing.Inputs); count > 0 && existing.Inputs[count-1].Hash == taken.Hash {
+		taken = existing.Inputs[count-1]
 	}
 	return []offer{{taken, func() (format.Source, error) { return format.Source{Name: resultName, Rows: held.Query().Rows}, nil }}}, nil
 }

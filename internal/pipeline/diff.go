@@ -29,7 +29,7 @@ func (r *run) diffInPlace(ctx context.Context, old, new Ref, labels [2]string) (
 	if !old.isTable() || !new.isTable() || old.Absent || new.Absent || r.reshapes || !r.w.Databases.Same(old.Database, new.Database) {
 		return nil, database.Changes{}, nil
 	}
-	session, err := r.work.Session(ctx, old.Database)
+	session, err := r.lease.Session(ctx, old.Database)
 	if err != nil {
 		return nil, database.Changes{}, err
 	}
@@ -50,7 +50,7 @@ func (r *run) diffHeld(ctx context.Context, old, new []Ref, labels [2]string) (*
 	if err != nil {
 		return nil, database.Changes{}, err
 	}
-	rows, err := r.readSources(ctx, sources, database.Base{})
+	rows, err := r.readSources(ctx, sources, database.ExistingTable{})
 	if err != nil {
 		return nil, database.Changes{}, err
 	}

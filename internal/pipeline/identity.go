@@ -43,7 +43,7 @@ func (r *run) identity(input Ref) string {
 // hash changes whenever an input's content does. A remote file is not fetched for it if its store has a version.
 func (r *run) hash(ctx context.Context, input Ref) (string, error) {
 	if input.isTable() {
-		session, err := r.work.Session(ctx, input.Database)
+		session, err := r.lease.Session(ctx, input.Database)
 		if err != nil {
 			return "", err
 		}

@@ -73,8 +73,8 @@ func Variables(job Job) []string {
 	return slices.Compact(names)
 }
 
-// liberty lets a step that has no output be run for its effect.
-func (p *plan) liberty() database.Liberty {
+// permission lets a step that has no output be run for its effect.
+func (p *plan) permission() database.Permission {
 	if p.queries() && len(p.Outputs) == 0 {
 		return database.WriteAny
 	}
@@ -85,11 +85,11 @@ func (p *plan) liberty() database.Liberty {
 func (r *run) query(ctx context.Context, inputs []Ref) (query *database.Query, done func(), err error) {
 	var session *database.Session
 	if r.home == "" {
-		session, err = r.work.Scratch(ctx)
+		session, err = r.lease.Scratch(ctx)
 		done = func() { _ = session.Close() }
 	} else {
-		session, err = r.work.Session(ctx, r.home)
-		done = func() { r.work.Disconnect(r.home) }
+		session, err = r.lease.Session(ctx, r.home)
+		done = func() { r.lease.Disconnect(r.home) }
 	}
 	if err != nil {
 		return nil, nil, err
@@ -98,14 +98,14 @@ func (r *run) query(ctx context.Context, inputs []Ref) (query *database.Query, d
 	if err != nil {
 		return nil, nil, err
 	}
-	liberty := r.liberty()
+	permission := r.permission()
 	if r.anyTable {
 		if r.knownTables, err = session.OwnTables(ctx); err != nil {
 			return nil, nil, err
 		}
-		liberty, tables = database.ReadAny, r.withMentioned(tables, r.knownTables)
+		permission, tables = database.ReadAny, r.withMentioned(tables, r.knownTables)
 	}
-	if query, err = session.Prepare(ctx, r.script, tables, r.Lookup, liberty); err != nil {
+	if query, err = session.Prepare(ctx, r.script, tables, r.Lookup, permission); err != nil {
 		return nil, nil, r.advise(err, inputs)
 	}
 	return query, done, nil
@@ -232,7 +232,7 @@ func (r *run) advise(err error, inputs []Ref) error {
 
 func (r *run) view(ctx context.Context) error {
 	output := r.Outputs[0]
-	session, err := r.work.Session(ctx, output.Database)
+	session, err := r.lease.Session(ctx, output.Database)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 // run is a plan that is under way.
 type run struct {
 	*plan
-	work   *database.Work
+	lease  *database.Lease
 	script database.Script
 	// anyTable lets the script read tables that are not among the inputs.
 	anyTable bool
@@ -54,7 +54,7 @@ func (p *plan) start(ctx context.Context, writes []string) (*run, error) {
 	if r.data, err = expandFolders(ctx, p.data); err != nil {
 		return nil, err
 	}
-	r.work, err = p.w.Databases.Begin(ctx, r.sourceDatabases(), writes, r.Say)
+	r.lease, err = p.w.Databases.Begin(ctx, r.sourceDatabases(), writes, r.Say)
 	return r, err
 }
 
@@ -102,7 +102,7 @@ func (r *run) close() {
 			close()
 		}
 	}
-	r.work.Close()
+	r.lease.Close()
 }
 
 // closingRows close once, and then let go of what they came from.
@@ -130,7 +130,7 @@ func Run(ctx context.Context, w *workspace.Workspace, job Job) error {
 		return err
 	}
 	writes := databasesOf(p.Outputs)
-	if p.liberty() == database.WriteAny && p.home != "" {
+	if p.permission() == database.WriteAny && p.home != "" {
 		writes = append(writes, p.home)
 	}
 	r, err := p.start(ctx, writes)
@@ -153,7 +153,7 @@ func (r *run) makeOutputs(ctx context.Context) error {
 		if !output.isTable() {
 			continue
 		}
-		session, err := r.work.Session(ctx, output.Database)
+		session, err := r.lease.Session(ctx, output.Database)
 		if err == nil {
 			err = session.Claim(ctx, output.stored())
 		}

@@ -41,7 +41,7 @@ func (r *run) join(ctx context.Context, inputs []Ref) (feed database.Feed, err e
 	}
 	sources, err := r.sources(ctx, inputs)
 	if err == nil {
-		feed.Rows, err = r.readSources(ctx, sources, database.Base{})
+		feed.Rows, err = r.readSources(ctx, sources, database.ExistingTable{})
 	}
 	return feed, err
 }
@@ -84,20 +84,20 @@ func (c *countedRows) Next() (*table.Batch, error) {
 }
 
 func (r *run) tableQuery(ctx context.Context, input Ref) (*database.Query, error) {
-	session, err := r.work.Session(ctx, input.Database)
+	session, err := r.lease.Session(ctx, input.Database)
 	if err != nil {
 		return nil, err
 	}
 	return session.Table(ctx, input.stored())
 }
 
-// readSources types the sources by the job's options, or as the base's columns if it has any. The run closes the rows.
-func (r *run) readSources(ctx context.Context, sources []format.Source, base database.Base) (table.Rows, error) {
-	return r.readWith(ctx, sources, base, r.read)
+// readSources types the sources by the job's options, or as the existing table's columns if it has any. The run closes the rows.
+func (r *run) readSources(ctx context.Context, sources []format.Source, existing database.ExistingTable) (table.Rows, error) {
+	return r.readWith(ctx, sources, existing, r.read)
 }
 
-func (r *run) readWith(ctx context.Context, sources []format.Source, base database.Base, options format.ReadOptions) (table.Rows, error) {
-	options.Existing, options.Known = base.Columns, base.Conventions
+func (r *run) readWith(ctx context.Context, sources []format.Source, existing database.ExistingTable, options format.ReadOptions) (table.Rows, error) {
+	options.Existing, options.Known = existing.Columns, existing.Conventions
 	silent := options
 	if r.reread = nil; !r.queries() && !slices.ContainsFunc(sources, func(s format.Source) bool { return s.Open == nil }) {
 		r.reread = func(ctx context.Context) (table.Rows, error) { return format.Read(ctx, sources, silent) }

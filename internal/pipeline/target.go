@@ -72,7 +72,7 @@ func (r *run) writeFile(ctx context.Context, output Ref, rows table.Rows) error 
 }
 
 func (r *run) replace(ctx context.Context, feed database.Feed, output Ref, rules database.Rules) (outcome database.Outcome, err error) {
-	session, err := r.work.Session(ctx, output.Database)
+	session, err := r.lease.Session(ctx, output.Database)
 	if err != nil {
 		return outcome, err
 	}
@@ -101,7 +101,7 @@ func (r *run) readsFrom(db string) bool {
 // hold reads all of rows into a temporary database, and closes them.
 func (r *run) hold(ctx context.Context, rows table.Rows) (database.Held, error) {
 	defer rows.Close()
-	scratch, err := r.work.Scratch(ctx)
+	scratch, err := r.lease.Scratch(ctx)
 	if err != nil {
 		return database.Held{}, err
 	}

@@ -12,7 +12,7 @@ import (
 
 func (r *run) upsert(ctx context.Context) error {
 	output := r.Outputs[0]
-	base, err := r.base(ctx)
+	existing, err := r.existing(ctx)
 	if err != nil {
 		return err
 	}
@@ -23,12 +23,12 @@ func (r *run) upsert(ctx context.Context) error {
 		}
 	}
 	if len(sources) == 0 {
-		if base.Columns == nil {
+		if existing.Columns == nil {
 			return errNoInput
 		}
-		sources = []format.Source{{Name: "no input", Rows: func(context.Context) (table.Rows, error) { return noRows(base.Columns), nil }}}
+		sources = []format.Source{{Name: "no input", Rows: func(context.Context) (table.Rows, error) { return noRows(existing.Columns), nil }}}
 	}
-	rows, session, err := r.arrivals(ctx, sources, base, fromOne)
+	rows, session, err := r.arrivals(ctx, sources, existing, fromOne)
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (r *run) upsert(ctx context.Context) error {
 			return err
 		}
 	}
-	outcome, err := session.Upsert(ctx, r.target(output, r.rules), base, rows, options)
+	outcome, err := session.Upsert(ctx, r.target(output, r.rules), existing, rows, options)
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func (r *run) upsert(ctx context.Context) error {
 	if len(r.lacking) > 0 {
 		r.Say("no input has " + table.List(r.lacking) + ", so the table's values there are kept")
 	}
-	if base.Columns == nil {
+	if existing.Columns == nil {
 		r.sayColumns(outcome.Columns)
 	}
 	return nil
