@@ -3,14 +3,15 @@ package steps
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"path"
 	"slices"
 	"strings"
 
 	"example.com/flow/internal/chart"
+	"example.com/flow/internal/diag"
+	"example.com/flow/internal/option"
+	"example.com/flow/internal/pipeline"
 	"example.com/flow/internal/table"
 	"example.com/flow/internal/workspace"
 	"example.com/flow/parser"
@@ -18,53 +19,82 @@ import (
 
 type plotKind struct{ w *workspace.Workspace }
 
-func (k plotKind) Spec() Spec {
-	return Spec{
-		Name: "plot", Options: slices.Concat(chart.OptionKeys(), []string{"to"}, queryOptions()),
-		Atomic: true, Check: k.check, Variables: queryVariables,
+type plotOptions struct {
+	chart chart.Options
+	to    string
+	rows  *pipeline.Options
+}
+
+func plotDefs() option.Defs[plotOptions] {
+	var defs option.Defs[plotOptions]
+	for _, key := range chart.OptionKeys() {
+		defs = append(defs, option.Def[plotOptions]{Key: key, Set: func(o *plotOptions, value string) error { return o.chart.Set(key, value) }})
 	}
+	return append(defs, option.Text("to", func(o *plotOptions) *string { return &o.to }))
+}
+
+func parsePlotOptions(options parser.Options) (parsed plotOptions, err error) {
+	defs := plotDefs()
+	for _, o := range options {
+		if _, err := defs.Set(&parsed, o.Key, o.Value); err != nil {
+			return parsed, atOption(o, err)
+		}
+	}
+	if parsed.rows, err = parseDataOptions(pipeline.Source, options); err != nil {
+		return parsed, err
+	}
+	return parsed, parsed.chart.Check()
+}
+
+func plotOptionsOf(job *Job) (plotOptions, error) {
+	if parsed, ok := job.Parsed.(plotOptions); ok {
+		return parsed, nil
+	}
+	return parsePlotOptions(job.Options)
+}
+
+// source gives the rows that [sql] would write.
+func (k plotKind) source() dataKind { return dataKind{k.w, pipeline.Source} }
+
+func (k plotKind) Spec() Spec {
+	spec := k.source().Spec()
+	spec.Name, spec.Options, spec.Check = "plot", append(plotDefs().Keys(), spec.Options...), k.check
+	spec.Parse = func(options parser.Options) (any, error) { return parsePlotOptions(options) }
+	return spec
 }
 
 func (k plotKind) check(job *Job) error {
-	if len(job.Outputs) == 0 {
-		return errors.New("[plot] needs an output: a .png, .svg or .pdf file")
-	}
-	for _, output := range job.Outputs {
-		if output.IsTable() || output.Glob != "" || !slices.Contains([]string{"png", "svg", "pdf"}, pictureFormat(job, output)) {
-			return fmt.Errorf("[plot] cannot write %s: name a .png, .svg or .pdf file, or add to:png, to:svg or to:pdf", output.Name)
-		}
-	}
-	if _, err := chartOptions(job); err != nil {
-		return err
-	}
-	return checkQuery(k.w, job)
-}
-
-func pictureFormat(job *Job, output Artifact) string {
-	return strings.ToLower(cmp.Or(job.Options.Text("to"), strings.TrimPrefix(path.Ext(output.Name), ".")))
-}
-
-func chartOptions(job *Job) (o chart.Options, err error) {
-	for _, option := range job.Options {
-		if err := o.Set(option.Key, option.Value); err != nil {
-			return o, &parser.Error{Pos: option.Pos, Cause: err.Error()}
-		}
-	}
-	return o, o.Check()
-}
-
-func (k plotKind) Run(ctx context.Context, job *Job) error {
-	options, err := chartOptions(job)
+	options, err := plotOptionsOf(job)
 	if err != nil {
 		return err
 	}
-	rows, err := jobRows(ctx, k.w, job)
+	if len(job.Outputs) == 0 {
+		return diag.New("name a .png, .svg or .pdf file before the arrow", "[plot] needs an output")
+	}
+	for _, output := range job.Outputs {
+		if output.IsTable() || output.Glob != "" || !slices.Contains([]string{"png", "svg", "pdf"}, options.format(output)) {
+			return diag.New("name a .png, .svg or .pdf file, or add to:png, to:svg or to:pdf", "[plot] cannot write %s", output.Name)
+		}
+	}
+	return pipeline.Check(k.w, k.source().job(job))
+}
+
+func (o plotOptions) format(output Artifact) string {
+	return strings.ToLower(cmp.Or(o.to, strings.TrimPrefix(path.Ext(output.Name), ".")))
+}
+
+func (k plotKind) Run(ctx context.Context, job *Job) error {
+	options, err := plotOptionsOf(job)
+	if err != nil {
+		return err
+	}
+	rows, err := pipeline.Rows(ctx, k.w, k.source().job(job))
 	if err != nil {
 		return err
 	}
 	var c *chart.Chart
 	err = table.Consume(rows, func(rows table.Rows) (err error) {
-		c, err = chart.Read(ctx, rows, options)
+		c, err = chart.Read(ctx, rows, options.chart)
 		return err
 	})
 	if err = cmp.Or(err, rows.Close()); err != nil {
@@ -75,7 +105,7 @@ func (k plotKind) Run(ctx context.Context, job *Job) error {
 	}
 	for _, output := range job.Outputs {
 		err := k.w.Stores.Write(ctx, output.Path, func(w io.Writer) error {
-			warnings, err := c.Draw(ctx, w, pictureFormat(job, output))
+			warnings, err := c.Draw(ctx, w, options.format(output))
 			for _, warning := range warnings {
 				job.Warn(output.Name + ": " + warning)
 			}

@@ -2,27 +2,76 @@ package steps
 
 import (
 	"context"
-	"strings"
 
 	"example.com/flow/internal/database"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/pipeline"
-	"example.com/flow/internal/table"
 	"example.com/flow/internal/workspace"
 	"example.com/flow/parser"
 )
 
-// dataJob is a job in the pipeline's terms.
-func dataJob(kind pipeline.Kind, job *Job) pipeline.Job {
-	data := pipeline.Job{
-		Kind: kind, Inputs: dataRefs(job.Inputs), Outputs: dataRefs(job.Outputs),
-		Body:   database.Script{Text: job.Body, File: job.BodyPos.File(), Line: job.BodyPos.Line()},
-		Lookup: job.Lookup, Stdout: job.Stdout, Say: job.Say, Warn: job.Warn,
+// dataKind is a kind that the pipeline runs.
+type dataKind struct {
+	w    *workspace.Workspace
+	kind pipeline.Kind
+}
+
+func (k dataKind) Spec() Spec {
+	return Spec{
+		Name: string(k.kind), Options: k.kind.OptionKeys(), Atomic: true,
+		Parse:     func(options parser.Options) (any, error) { return parseDataOptions(k.kind, options) },
+		Check:     func(job *Job) error { return pipeline.Check(k.w, k.job(job)) },
+		Variables: func(job *Job) []string { return pipeline.Variables(k.job(job)) },
+		Needs:     func(job *Job) Needs { return Needs(pipeline.NeedsOf(k.w, k.job(job))) },
 	}
-	for _, o := range job.Options {
-		data.Options = append(data.Options, pipeline.Option{Key: o.Key, Value: o.Value, File: o.Pos.File(), Line: o.Pos.Line(), Default: o.Default})
+}
+
+func (k dataKind) Run(ctx context.Context, job *Job) error { return pipeline.Run(ctx, k.w, k.job(job)) }
+
+func dataOptions(options parser.Options) []pipeline.Option {
+	written := make([]pipeline.Option, len(options))
+	for i, o := range options {
+		written[i] = pipeline.Option{Key: o.Key, Value: o.Value, File: o.Pos.File(), Line: o.Pos.Line(), Default: o.Default}
+	}
+	return written
+}
+
+func parseDataOptions(kind pipeline.Kind, options parser.Options) (*pipeline.Options, error) {
+	parsed, fault, err := kind.ParseOptions(dataOptions(options))
+	if err != nil {
+		return nil, atOption(options[fault], err)
+	}
+	return parsed, nil
+}
+
+func atOption(o parser.Option, err error) error {
+	fault := diag.From(err)
+	return &parser.Error{Pos: o.Pos, Cause: fault.Cause, Fix: fault.Fix}
+}
+
+// job is a job in the pipeline's terms.
+func (k dataKind) job(job *Job) pipeline.Job {
+	data := pipeline.Job{
+		Kind: k.kind, Inputs: dataRefs(job.Inputs), Outputs: dataRefs(job.Outputs), Stamp: job.Settings.Stamp,
+		Body:   database.Script{Text: job.Body, File: job.BodyPos.File(), Line: job.BodyPos.Line()},
+		Lookup: job.Lookup, Stdout: job.Stdout, Say: job.Say, Warn: job.Warn, Read: job.Read, Digest: job.Digest,
+	}
+	switch parsed := job.Parsed.(type) {
+	case *pipeline.Options:
+		data.Parsed = parsed
+	case plotOptions:
+		data.Parsed = parsed.rows
+	default:
+		data.Options = dataOptions(job.Options)
 	}
 	if job.Report != nil {
 		data.Report = func(rows, bytes, total int64) { job.Report(Progress{Rows: rows, Bytes: bytes, TotalBytes: total}) }
+	}
+	if job.Files != nil {
+		data.Files = func(folder pipeline.Ref) ([]pipeline.Ref, error) {
+			files, err := job.Files(Artifact(folder))
+			return dataRefs(files), err
+		}
 	}
 	return data
 }
@@ -34,42 +83,3 @@ func dataRefs(artifacts []Artifact) []pipeline.Ref {
 	}
 	return refs
 }
-
-// dataSpec describes a kind that the pipeline runs.
-func dataSpec(w *workspace.Workspace, kind pipeline.Kind, options []string) Spec {
-	return Spec{
-		Name: string(kind), Options: append(options, pipeline.TargetOptions()...), Atomic: true,
-		Check:     func(job *Job) error { return atStep(job, pipeline.Check(w, dataJob(kind, job))) },
-		Variables: func(job *Job) []string { return pipeline.Variables(dataJob(kind, job)) },
-	}
-}
-
-// atStep puts a fault at the step's line, unless it names a line of the body.
-func atStep(job *Job, err error) error {
-	if err == nil {
-		return nil
-	}
-	if job.Body != "" && strings.HasPrefix(err.Error(), job.BodyPos.File()+":") {
-		return &parser.Error{Cause: err.Error()}
-	}
-	cause, fix, _ := strings.Cut(err.Error(), "\n  fix: ")
-	return &parser.Error{Pos: job.Pos, Cause: cause, Fix: fix}
-}
-
-// jobRows gives what [sql] would write: the rows of the job's body or .sql input
-// run over its inputs, or with neither the inputs' own rows. It reads the options
-// of queryOptions. Read the rows through table.Consume, and close them.
-func jobRows(ctx context.Context, w *workspace.Workspace, job *Job) (table.Rows, error) {
-	return pipeline.Rows(ctx, w, dataJob(pipeline.SQL, job))
-}
-
-// queryOptions are the options that jobRows reads, for a kind's Spec.Options.
-func queryOptions() []string { return pipeline.SourceOptions() }
-
-// checkQuery vets what jobRows reads, for a kind's Spec.Check.
-func checkQuery(w *workspace.Workspace, job *Job) error {
-	return atStep(job, pipeline.CheckRows(w, dataJob(pipeline.SQL, job)))
-}
-
-// queryVariables names the :V of the job's .sql inputs. It is a Spec.Variables.
-func queryVariables(job *Job) []string { return pipeline.Variables(dataJob(pipeline.SQL, job)) }

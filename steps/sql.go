@@ -9,8 +9,8 @@ import (
 
 type sqlKind struct{ w *workspace.Workspace }
 
-func (k sqlKind) Spec() Spec { return dataSpec(k.w, pipeline.SQL, append(queryOptions(), "mode")) }
+func (k sqlKind) Spec() Spec { return dataKind{k.w, pipeline.SQL}.Spec() }
 
 func (k sqlKind) Run(ctx context.Context, job *Job) error {
-	return pipeline.Run(ctx, k.w, dataJob(pipeline.SQL, job))
+	return dataKind{k.w, pipeline.SQL}.Run(ctx, job)
 }

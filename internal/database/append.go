@@ -13,8 +13,25 @@ type AppendedInput struct {
 	// Number is in the origin column of its rows.
 	Number int64  `json:"number,omitempty"`
 	Name   string `json:"name"`
-	Hash   string `json:"hash,omitempty"`
+	// Hash stands for the input as it was stored, and for how it was read.
+	Hash string `json:"hash,omitempty"`
+	// Content is a hash of what it holds, whatever its name or compression.
+	Content string `json:"content,omitempty"`
 }
+
+// inputSet finds inputs by what they hold.
+type inputSet map[string]bool
+
+func newInputSet(inputs []AppendedInput) inputSet {
+	set := inputSet{}
+	for _, input := range inputs {
+		set[input.Hash], set[input.Content] = true, true
+	}
+	delete(set, "")
+	return set
+}
+
+func (set inputSet) has(input AppendedInput) bool { return set[input.Hash] || set[input.Content] }
 
 // Append adds the rows of inputs, in place of any that came from inputs of the same numbers.
 // The rows have the existing table's columns, if it has any, and then OriginColumn. With no inputs they are nil.
@@ -68,21 +85,10 @@ func (s *Session) Append(ctx context.Context, target Target, existing ExistingTa
 			return s.exec(ctx, "INSERT INTO "+s.quoted(name)+" ("+list+") SELECT "+list+" FROM "+s.quoted(held.name))
 		}
 	}
-	g.record = existing.next(target, Append, rules, outcome.Rows+outcome.Removed > 0)
+	g.changes = outcome.Rows+outcome.Removed > 0
+	g.record = target.record(Append, rules)
 	g.record.inputs = taken
 	return outcome, s.grow(ctx, g)
-}
-
-// next is the record that follows the existing table's. It keeps the version unless the rows changed.
-func (b ExistingTable) next(target Target, mode Mode, rules Rules, changed bool) record {
-	r := target.record(mode, rules)
-	if r.Conventions == nil {
-		r.Conventions = b.Conventions
-	}
-	if !changed && b.entry.owned {
-		r.version = b.entry.version
-	}
-	return r
 }
 
 func (s *Session) checkAppended(ctx context.Context, g growth, held Held) error {

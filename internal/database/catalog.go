@@ -19,12 +19,16 @@ const (
 	catalogTable = ownPrefix + "tables"
 	// catalogFormat is the version of a row of the catalog.
 	catalogFormat = 1
+	// mostListed is how many names a question lists. For more it is quicker to ask about all.
+	mostListed = 100
 )
 
 // record is a row of the catalog: what flow knows of a table that it owns.
 type record struct {
 	version string
 	made    time.Time
+	// spelling is the name that the row has.
+	spelling string
 	details
 }
 
@@ -37,6 +41,12 @@ type details struct {
 	Require     []string          `json:"require,omitempty"`
 	Conventions table.Conventions `json:"conventions,omitempty"`
 	View        *viewDefinition   `json:"view,omitempty"`
+	Digest      string            `json:"digest,omitempty"`
+	// Watch is nil for a table whose edits flow has never looked for. Edits are those from before Watch was taken.
+	Watch *Inspection `json:"watch,omitempty"`
+	Edits string      `json:"edits,omitempty"`
+	// Covers is set on a branch. It is the state of the main line's table when this one was last known to have all its rows.
+	Covers string `json:"covers,omitempty"`
 	// inputs has a column of its own, since it may be long and only an append reads it.
 	inputs []AppendedInput
 }
@@ -47,14 +57,42 @@ func newRecord(d details) record { return record{version: randomWord(), details:
 
 func (s *Session) catalogName() string { return s.Quote(catalogTable) }
 
+// state is one word for a record's rows, given their State.Edits.
+func (r record) state(edits string) string { return r.version + edits }
+
+func (d details) accumulates() bool { return d.Mode == Append || d.Mode == Upsert }
+
 // needCatalog comes before a transaction, since on a server another session may be making the catalog too.
 func (s *Session) needCatalog(ctx context.Context) error {
 	s.instance.catalog.Lock()
 	defer s.instance.catalog.Unlock()
-	name := Name{Table: catalogTable}
-	if kind, err := s.kind(ctx, name); err != nil || kind != Missing {
+	exists, _, err := s.lookUp(ctx)
+	if err == nil && !exists {
+		err = s.createCatalog(ctx)
+	}
+	conn, able := s.conn.(watcher)
+	if err != nil || !able || s.hasEditsTable {
 		return err
 	}
+	// A user who may not make it does without triggers.
+	if err := conn.createEditsTable(ctx); err != nil && !isRefusal(err) {
+		return err
+	}
+	_, _, err = s.lookUp(ctx)
+	return err
+}
+
+// lookUp says what the names are, and whether there is a catalog.
+func (s *Session) lookUp(ctx context.Context, names ...Name) (hasCatalog bool, kinds []Kind, err error) {
+	if kinds, err = s.conn.Lookup(ctx, append([]Name{{Table: catalogTable}, {Table: editsTable}}, names...)); err != nil {
+		return false, nil, err
+	}
+	s.hasEditsTable = kinds[1] != Missing
+	return kinds[0] != Missing, kinds[2:], nil
+}
+
+func (s *Session) createCatalog(ctx context.Context) error {
+	name := Name{Table: catalogTable}
 	err := s.transaction(ctx, !s.traits.DDLCommits, func() error {
 		err := s.conn.Create(ctx, name, []table.Column{
 			{Name: "name", Type: table.Text}, {Name: "format", Type: table.Integer}, {Name: "version", Type: table.Text},
@@ -74,12 +112,22 @@ func (s *Session) needCatalog(ctx context.Context) error {
 	return err
 }
 
+// named is the condition for the catalog's rows of these tables. A row may have the default schema in its name.
+func (s *Session) named(args *[]any, names ...Name) string {
+	var spellings []string
+	for _, name := range names {
+		if spellings = append(spellings, name.String()); name.Schema == "" && s.conn.DefaultSchema() != "" {
+			spellings = append(spellings, Name{s.conn.DefaultSchema(), name.Table}.String())
+		}
+	}
+	return s.Quote("name") + " IN (" + joinEach(spellings, func(spelling string) string { return s.bind(args, spelling) }) + ")"
+}
+
 // records reads the catalog's rows for these names, and may give others too. With no names it gives all.
 func (s *Session) records(ctx context.Context, names ...Name) (map[Name]record, error) {
-	const mostListed = 100
 	query := Statement{SQL: "SELECT " + joinEach([]string{"name", "format", "version", "made", "details"}, s.Quote) + " FROM " + s.catalogName()}
 	if len(names) > 0 && len(names) <= mostListed {
-		query.SQL += " WHERE " + s.Quote("name") + " IN (" + joinEach(names, func(n Name) string { return s.bind(&query.Args, n.String()) }) + ")"
+		query.SQL += " WHERE " + s.named(&query.Args, names...)
 	}
 	found, err := s.collect(ctx, query)
 	if err != nil {
@@ -91,14 +139,16 @@ func (s *Session) records(ctx context.Context, names ...Name) (map[Name]record, 
 		if row[1] != strconv.Itoa(catalogFormat) {
 			return nil, fmt.Errorf("%s is recorded in format %s, and this flow knows only format %d\n  fix: use a newer flow", s.label(name), row[1], catalogFormat)
 		}
-		r := record{version: row[2]}
+		r := record{version: row[2], spelling: row[0]}
 		if r.made, err = time.Parse(time.RFC3339Nano, row[3]); err == nil {
 			err = json.Unmarshal([]byte(row[4]), &r.details)
 		}
 		if err != nil {
 			return nil, s.damaged(name, err)
 		}
-		records[name] = r
+		if other, twice := records[name]; !twice || r.made.After(other.made) {
+			records[name] = r
+		}
 	}
 	return records, nil
 }
@@ -116,19 +166,19 @@ type entry struct {
 }
 
 func (s *Session) entries(ctx context.Context, names ...Name) ([]entry, error) {
-	kinds, err := s.conn.Lookup(ctx, append([]Name{{Table: catalogTable}}, names...))
+	hasCatalog, kinds, err := s.lookUp(ctx, names...)
 	if err != nil {
 		return nil, err
 	}
 	var records map[Name]record
-	if kinds[0] != Missing {
+	if hasCatalog {
 		if records, err = s.records(ctx, names...); err != nil {
 			return nil, err
 		}
 	}
 	entries := make([]entry, len(names))
 	for i, name := range names {
-		entries[i] = entry{name: name, kind: kinds[i+1]}
+		entries[i] = entry{name: name, kind: kinds[i]}
 		if entries[i].kind != Missing {
 			entries[i].record, entries[i].owned = records[name]
 		}
@@ -175,7 +225,7 @@ func (s *Session) loadInputs(ctx context.Context, e *entry) error {
 		return nil
 	}
 	var query Statement
-	query.SQL = "SELECT " + s.Quote("inputs") + " FROM " + s.catalogName() + " WHERE " + s.Quote("name") + " = " + s.bind(&query.Args, e.name.String())
+	query.SQL = "SELECT " + s.Quote("inputs") + " FROM " + s.catalogName() + " WHERE " + s.Quote("name") + " = " + s.bind(&query.Args, e.spelling)
 	found, err := s.collect(ctx, query)
 	if err != nil || len(found.rows) == 0 {
 		return err
@@ -188,7 +238,7 @@ func (s *Session) loadInputs(ctx context.Context, e *entry) error {
 
 func (s *Session) forget(ctx context.Context, name Name) error {
 	var statement Statement
-	statement.SQL = "DELETE FROM " + s.catalogName() + " WHERE " + s.Quote("name") + " = " + s.bind(&statement.Args, name.String())
+	statement.SQL = "DELETE FROM " + s.catalogName() + " WHERE " + s.named(&statement.Args, name)
 	return s.conn.Exec(ctx, statement)
 }
 

@@ -19,10 +19,12 @@ func (duckdbEngine) Traits() Traits {
 }
 
 func (duckdbEngine) Accepts(address string) bool {
-	return !strings.Contains(address, "://") && strings.EqualFold(filepath.Ext(address), ".duckdb")
+	return !strings.Contains(address, "://") && isDuckDBFile(address)
 }
 
 func (duckdbEngine) Locate(address, dir string) (Place, error) { return LocateFile(address, dir), nil }
+
+func (duckdbEngine) Identify(place Place) Identity { return identifyFile(place) }
 
 func (duckdbEngine) Bind(_ int, value any) (string, bool) { return bindLiteral(value, escapedString) }
 
@@ -104,6 +106,12 @@ func (c *duckdbConn) fullName(name Name) string {
 		return "temp.main." + c.Quote(name.Table)
 	}
 	return c.Quote(c.catalog) + "." + c.Quote(cmp.Or(name.Schema, "main")) + "." + c.Quote(name.Table)
+}
+
+func (c *duckdbConn) DefaultSchema() string { return "main" }
+
+func (c *duckdbConn) Qualify(_ context.Context, name Name) (string, error) {
+	return c.fullName(name), nil
 }
 
 // run is for flow's own statements, in which an offset would mean nothing to the user.

@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"example.com/flow/internal/table"
@@ -16,6 +17,8 @@ type Engine interface {
 	Accepts(address string) bool
 	// Locate vets an address without I/O. Relative paths count from dir. Its error holds no credentials.
 	Locate(address, dir string) (Place, error)
+	// Identify may look at local files and the environment, but does not connect.
+	Identify(place Place) Identity
 	// Connect opens one session. Unless access is Write it creates nothing, and
 	// it is never asked to read a Place.File that does not exist.
 	Connect(ctx context.Context, place Place, access Access) (Conn, error)
@@ -143,6 +146,12 @@ type Conn interface {
 	// the statement is an *SQLError, here and in Exec and CreateAs.
 	Query(ctx context.Context, statement Statement) (table.Rows, error)
 
+	// DefaultSchema is the one that every bare name stands in, or "" if there are several.
+	DefaultSchema() string
+	// Qualify spells a name so that no temporary table or exposed name can hide it.
+	Qualify(ctx context.Context, name Name) (string, error)
+	// Inspect describes tables and views that exist, in few round trips.
+	Inspect(ctx context.Context, names []Name) ([]Inspection, error)
 	// Lookup says what each name is, in few round trips, and never takes a failure for Missing.
 	Lookup(ctx context.Context, names []Name) ([]Kind, error)
 	// Create makes an empty table, and its schema if need be. Text compares by its bytes.
@@ -178,6 +187,12 @@ type SQLError struct {
 
 func (e *SQLError) Error() string { return e.Err.Error() }
 func (e *SQLError) Unwrap() error { return e.Err }
+
+// isRefusal tells an engine's answer to a statement from a lost session.
+func isRefusal(err error) bool {
+	_, refused := errors.AsType[*SQLError](err)
+	return refused
+}
 
 // Standard is the Dialect of standard SQL, with names folded to lower case.
 type Standard struct{}

@@ -47,7 +47,7 @@ func (p *Pool) Begin(ctx context.Context, reads, writes []string, say func(strin
 		}
 	})
 	// All steps take their turns in one order, so none waits for another that waits for it.
-	for _, s := range slices.SortedFunc(maps.Keys(l.access), func(a, b *instance) int { return cmp.Compare(a.place.Location, b.place.Location) }) {
+	for _, s := range slices.SortedFunc(maps.Keys(l.access), func(a, b *instance) int { return cmp.Compare(a.Key+a.login, b.Key+b.login) }) {
 		turns := int64(1)
 		if sharing := s.engine.Traits().Sharing; sharing == OneUser || sharing == OneWriter && l.access[s] == Write {
 			turns = allTurns

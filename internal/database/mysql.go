@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -36,6 +37,13 @@ func (mysqlEngine) Locate(address, _ string) (Place, error) {
 	}
 	parsed.Scheme = "mysql"
 	return locateServer(parsed, address, "socket"), nil
+}
+
+func (mysqlEngine) Identify(place Place) Identity {
+	address, _ := parseServerURL(place.Location) // Locate has vetted it
+	database := strings.TrimPrefix(address.Path, "/")
+	host := cmp.Or(address.Query().Get("socket"), address.Hostname(), "localhost")
+	return identifyServer(place, "mysql", host, cmp.Or(address.Port(), "3306"), database, database)
 }
 
 // Resolve keeps the letter case, which matters to a server on Linux.

@@ -28,30 +28,50 @@ func (c *mysqlConn) tableOptions() string {
 	return " ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARACTER SET utf8mb4 COLLATE " + c.collation
 }
 
-func (c *mysqlConn) Lookup(ctx context.Context, names []Name) ([]Kind, error) {
-	if len(names) == 0 {
-		return nil, nil
+func (c *mysqlConn) DefaultSchema() string { return c.database }
+
+func (c *mysqlConn) Qualify(_ context.Context, name Name) (string, error) {
+	return c.fullName(name), nil
+}
+
+func (c *mysqlConn) fold(name string) string {
+	if c.foldsNames {
+		return strings.ToLower(name)
+	}
+	return name
+}
+
+// folded is equal for two names of one table.
+func (c *mysqlConn) folded(name Name) Name { return Name{c.fold(c.schemaOf(name)), c.fold(name.Table)} }
+
+// askAbout reads a table of information_schema: the schema, the table and more, for these names and maybe for others.
+func (c *mysqlConn) askAbout(ctx context.Context, names []Name, from, schemaColumn, tableColumn, more string) ([][]string, error) {
+	bySchema := map[string][]string{}
+	for _, name := range names {
+		name = c.folded(name)
+		bySchema[name.Schema] = append(bySchema[name.Schema], name.Table)
 	}
 	// Given one schema by name, MariaDB reads that folder alone.
 	var questions []string
-	for _, name := range names {
-		question := "SELECT table_schema, table_name, table_type FROM information_schema.tables WHERE table_schema = " + mysqlString(c.schemaOf(name))
-		if len(names) == 1 && !c.foldsNames {
-			question += " AND table_name = " + mysqlString(name.Table)
+	for schema, tables := range bySchema {
+		question := fmt.Sprintf("SELECT %s, %s, %s FROM %s WHERE %[1]s = %[5]s", schemaColumn, tableColumn, more, from, mysqlString(schema))
+		if len(tables) <= mostListed && !c.foldsNames {
+			question += " AND " + tableColumn + " IN (" + joinEach(tables, mysqlString) + ")"
 		}
-		if !slices.Contains(questions, question) {
-			questions = append(questions, question)
-		}
+		questions = append(questions, question)
 	}
-	catalog, err := c.ask(ctx, strings.Join(questions, " UNION ALL "))
+	if len(questions) == 0 {
+		return nil, nil
+	}
+	return c.ask(ctx, strings.Join(questions, " UNION ALL "))
+}
+
+func (c *mysqlConn) Lookup(ctx context.Context, names []Name) ([]Kind, error) {
+	catalog, err := c.askAbout(ctx, names, "information_schema.tables", "table_schema", "table_name", "table_type")
 	if err != nil {
 		return nil, err
 	}
-	fold := func(name string) string { return name }
-	if c.foldsNames {
-		fold = strings.ToLower
-	}
-	return kindsIn(catalog, names, c.database, fold), nil
+	return kindsIn(catalog, names, c.database, c.fold), nil
 }
 
 // needSchema looks first, since even IF NOT EXISTS needs the right to create.
@@ -106,7 +126,7 @@ func (c *mysqlConn) CreateAs(ctx context.Context, name Name, query Statement) er
 // roomyColumns declares a query's columns. The server would cut each to fit today's values, as VARCHAR(3) NOT NULL, and refuse an append.
 func (c *mysqlConn) roomyColumns(ctx context.Context, sql string) (string, error) {
 	result, err := c.start(ctx, "SELECT * FROM ("+sql+"\n) AS q LIMIT 0", "")
-	if _, faulty := errors.AsType[*SQLError](err); faulty {
+	if isRefusal(err) {
 		return "", nil // the statement itself gives the better message
 	} else if err != nil {
 		return "", err

@@ -5,12 +5,14 @@ package database
 
 import (
 	"errors"
-	"fmt"
 	"maps"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/suggest"
 )
 
@@ -20,28 +22,37 @@ const DefaultName = "db"
 // Pool knows a workflow's databases by name, and opens each when it is needed. Several steps may use it at once.
 type Pool struct {
 	databases map[string]*instance
+	// places are as each name spells them.
+	places map[string]Place
 }
 
 // instance is one database, whatever names it has.
 type instance struct {
 	engine Engine
 	place  Place
-	err    error
+	Identity
+	err error
 	// turns holds the engine to its Sharing.
 	turns *semaphore.Weighted
 	// catalog is held while a server's _flow_tables is made or written, so that no two steps deadlock on it.
 	catalog sync.Mutex
+	// schemaLeftOut says that TableName has relied on Identity.Schema, which a session must then confirm.
+	schemaLeftOut atomic.Bool
 }
 
-// NewPool does no I/O. "db" is flow.db unless addresses says otherwise, and relative paths count from dir.
+// NewPool connects to nothing. "db" is flow.db unless addresses says otherwise, and relative paths count from dir.
 func NewPool(dir string, addresses map[string]string) *Pool {
-	p := &Pool{databases: map[string]*instance{DefaultName: locate("flow.db", dir)}}
-	for name, address := range addresses {
-		found := locate(address, dir)
-		for _, known := range p.databases {
-			if found.err == nil && known.place == found.place {
-				found = known
+	all := map[string]string{DefaultName: "flow.db"}
+	maps.Copy(all, addresses)
+	p := &Pool{databases: map[string]*instance{}, places: map[string]Place{}}
+	known := map[Identity]*instance{}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		found := locate(all[name], dir)
+		if p.places[name] = found.place; found.err == nil {
+			if found.Identity = found.engine.Identify(found.place); known[found.Identity] == nil {
+				known[found.Identity] = found
 			}
+			found = known[found.Identity]
 		}
 		p.databases[name] = found
 	}
@@ -61,23 +72,25 @@ func locate(address, dir string) *instance {
 // CheckAddress vets the address of a %database line, without I/O. Its error holds no credentials.
 func CheckAddress(address string) error { return locate(address, "/").err }
 
-func (p *Pool) place(db string) Place {
-	if s := p.databases[db]; s != nil {
-		return s.place
-	}
-	return Place{}
-}
-
 // Address has no credentials and is relative to the workflow's folder. It belongs in a recipe.
-func (p *Pool) Address(db string) string { return p.place(db).Public }
+func (p *Pool) Address(db string) string { return p.places[db].Public }
 
 // Location is what the database's own program takes: an absolute path, or the whole URL.
-func (p *Pool) Location(db string) string { return p.place(db).Location }
+func (p *Pool) Location(db string) string { return p.places[db].Location }
 
 // LocalFile is the database's absolute path, or "" for a server.
-func (p *Pool) LocalFile(db string) string { return p.place(db).File }
+func (p *Pool) LocalFile(db string) string { return p.places[db].File }
 
-// Same reports whether two names stand for one database.
+// Identity is equal for all names of one database: a file's absolute path with its links
+// resolved, or a server's address without credentials. It is "" for a name that Check refuses.
+func (p *Pool) Identity(db string) string {
+	if s := p.databases[db]; s != nil {
+		return s.Key
+	}
+	return ""
+}
+
+// Same reports whether one session serves both names. Besides one Identity that takes one login, since rights differ.
 func (p *Pool) Same(a, b string) bool { return p.databases[a] == p.databases[b] }
 
 // Syntax is how the database's scripts are read. It is SQLite's for "" and for any name that is not known.
@@ -97,8 +110,7 @@ func (p *Pool) Check(db string) error {
 func (p *Pool) instance(db string) (*instance, error) {
 	s := p.databases[db]
 	if s == nil {
-		return nil, fmt.Errorf("no database is called %s\n  fix: %s", db,
-			suggest.Hint(db, maps.Keys(p.databases), "name it with a line: %database "+db+" ADDRESS"))
+		return nil, diag.New(suggest.Hint(db, maps.Keys(p.databases), "name it with a line: %database "+db+" ADDRESS"), "no database is called %s", db)
 	}
 	return s, s.err
 }

@@ -35,6 +35,28 @@ func (postgresEngine) Locate(address, _ string) (Place, error) {
 	return locateServer(parsed, address, "host", "port", "dbname", "service", "options", "search_path"), nil
 }
 
+// Identify counts the search path too, since it says which table a name is, and where flow's records are.
+func (postgresEngine) Identify(place Place) Identity {
+	config, err := pgconn.ParseConfig(place.Location)
+	if err != nil { // Connect reports it
+		return Identity{Key: place.Public, login: place.Location}
+	}
+	database := cmp.Or(config.Database, config.User)
+	_, path, _ := strings.Cut(strings.ReplaceAll(config.RuntimeParams["options"], `\ `, ""), "search_path=")
+	path, _, _ = strings.Cut(path, " ")
+	path = strings.NewReplacer(" ", "", `"`, "").Replace(strings.ToLower(cmp.Or(config.RuntimeParams["search_path"], path)))
+	if path == "" || path == "$user,public" {
+		path = "public"
+	}
+	if path != "public" {
+		database += "?search_path=" + path
+	}
+	if strings.ContainsAny(path, ",$") {
+		path = ""
+	}
+	return identifyServer(place, "postgres", config.Host, fmt.Sprint(config.Port), database, path)
+}
+
 func (postgresEngine) Bind(_ int, value any) (string, bool) { return bindLiteral(value, escapedString) }
 
 // postgresSettings fix how values are spelled, whatever the server's or the role's defaults.
@@ -76,9 +98,13 @@ func (e postgresEngine) Connect(ctx context.Context, place Place, access Access)
 	if session.readOnly {
 		settings += "; SET default_transaction_read_only = on"
 	}
-	if err := session.run(ctx, settings); err != nil {
+	results, err := conn.Exec(ctx, settings+"; SELECT unnest(current_schemas(false))").ReadAll()
+	if err = session.explain(ctx, err, ""); err != nil {
 		_ = session.Close()
 		return nil, err
+	}
+	if schemas := results[len(results)-1].Rows; len(schemas) == 1 {
+		session.schema = string(schemas[0][0])
 	}
 	return session, nil
 }
@@ -88,6 +114,8 @@ type postgresConn struct {
 	conn     *pgconn.PgConn
 	place    Place
 	readOnly bool
+	// schema is the search path, if that is one schema.
+	schema string
 	// temporaries counts the temporary tables and views.
 	temporaries int
 	// unfilled is the table that the last statement created.

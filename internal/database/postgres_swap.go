@@ -2,7 +2,6 @@ package database
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -122,7 +121,7 @@ func (c *postgresConn) rebuild(ctx context.Context, old postgresRelation, rename
 // remakeView leaves out a view of flow's own that no longer fits. Its step, which must wait for this one, makes it anew.
 func (c *postgresConn) remakeView(ctx context.Context, view Name, script string) error {
 	err := c.attempt(ctx, script)
-	if _, unfit := errors.AsType[*SQLError](err); !unfit {
+	if !isRefusal(err) {
 		return err
 	}
 	if owned, lookErr := c.madeByFlow(ctx, view); lookErr != nil || owned {
@@ -146,7 +145,7 @@ func (c *postgresConn) madeByFlow(ctx context.Context, view Name) (bool, error) 
 
 // swapRefusal drops the server's hint, which is to use CASCADE.
 func swapRefusal(err error, what string) error {
-	if _, refused := errors.AsType[*SQLError](err); !refused {
+	if !isRefusal(err) {
 		return err
 	}
 	cause, _, _ := strings.Cut(err.Error(), "\n  Use DROP")

@@ -3,7 +3,6 @@ package database
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -53,6 +52,19 @@ ORDER BY asked.n, array_position(current_schemas(false), s.nspname)`)
 		found[n-1] = postgresRelation{id: row[1], name: Name{row[2], row[3]}, kind: row[4]}
 	}
 	return found, nil
+}
+
+func (c *postgresConn) DefaultSchema() string { return c.schema }
+
+func (c *postgresConn) Qualify(ctx context.Context, name Name) (string, error) {
+	if name.Schema = cmp.Or(name.Schema, c.schema); name.Schema != "" {
+		return QuoteName(c, name), nil
+	}
+	found, err := c.find(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	return QuoteName(c, cmp.Or(found[0].name, name)), nil
 }
 
 func (c *postgresConn) Lookup(ctx context.Context, names []Name) ([]Kind, error) {
@@ -132,8 +144,11 @@ func (c *postgresConn) Index(ctx context.Context, name Name, columns []string, u
 
 // attempt runs statements whose failure leaves the transaction usable.
 func (c *postgresConn) attempt(ctx context.Context, script string) error {
+	if !c.inTransaction() {
+		return c.run(ctx, script)
+	}
 	err := c.run(ctx, "SAVEPOINT flow_attempt;"+script+"RELEASE flow_attempt")
-	if _, refused := errors.AsType[*SQLError](err); refused {
+	if isRefusal(err) {
 		return cmp.Or(c.run(ctx, "ROLLBACK TO flow_attempt"), err)
 	}
 	return err
@@ -151,7 +166,7 @@ func (c *postgresConn) Expose(ctx context.Context, as string, real Name, columns
 	err = c.runOn(ctx, view, "DROP VIEW IF EXISTS "+QuoteName(c, view)+
 		"; CREATE VIEW "+QuoteName(c, view)+" AS "+selectColumns(c, QuoteName(c, found[0].name), columns))
 	// A read replica has no temporary views, nor has a role without that right.
-	if _, refused := errors.AsType[*SQLError](err); refused && !c.inTransaction() {
+	if isRefusal(err) && !c.inTransaction() {
 		c.expose(alias{as, found[0].name, columns})
 		return nil
 	}

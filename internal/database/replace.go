@@ -26,12 +26,22 @@ type Target struct {
 	Inputs []string
 	// Conventions, if set, is called once all rows are read, and says how their dates and numbers were.
 	Conventions func() table.Conventions
+	// Digest, if set, is called once the rows have passed their checks. The table keeps what it gives.
+	Digest func() string
 }
+
+func (t Target) onBranch() bool { return t.Stored != t.Table }
 
 func (t Target) record(mode Mode, resolved Rules) record {
 	r := newRecord(resolved.details(mode))
 	if t.Conventions != nil {
 		r.Conventions = t.Conventions()
+	}
+	if t.Digest != nil {
+		r.Digest = t.Digest()
+	}
+	if t.onBranch() {
+		r.Covers = coversNothing
 	}
 	return r
 }

@@ -20,6 +20,8 @@ type Session struct {
 	db string
 	// say may be nil.
 	say func(string)
+	// hasEditsTable is as of the last look at the catalog.
+	hasEditsTable bool
 	scope
 }
 
@@ -36,7 +38,11 @@ func connect(ctx context.Context, s *instance, db string, access Access, say fun
 	if patient, ok := conn.(waiter); ok && say != nil {
 		patient.sayWhenWaiting(say)
 	}
-	return &Session{Dialect: s.engine, conn: conn, instance: s, traits: s.engine.Traits(), db: db, say: say}, nil
+	session := &Session{Dialect: s.engine, conn: conn, instance: s, traits: s.engine.Traits(), db: db, say: say}
+	if err := session.confirmSchema(); err != nil {
+		return nil, errors.Join(err, session.Close())
+	}
+	return session, nil
 }
 
 // Close rolls back what is not committed. It may be called more than once.

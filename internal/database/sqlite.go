@@ -23,6 +23,8 @@ func (sqliteEngine) Locate(address, dir string) (Place, error) {
 	return LocateFile(address, dir), nil
 }
 
+func (sqliteEngine) Identify(place Place) Identity { return identifyFile(place) }
+
 // Resolve keeps a schema as part of the table's name, since SQLite has none: a workflow that was written for a server then runs here too.
 func (sqliteEngine) Resolve(text string) Name {
 	return Name{Table: strings.TrimPrefix(strings.ToLower(text), "main.")}

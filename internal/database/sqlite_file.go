@@ -80,8 +80,8 @@ func ClearFile(ctx context.Context, path, label string) error {
 			return errors.New(label + " holds tables that steps have made, and writing the whole file would lose them\n  fix: give the output another name")
 		}
 	}
-	for _, suffix := range []string{"-journal", "-wal", "-shm"} {
-		if err := os.Remove(path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	for _, log := range sqliteLogFiles(path) {
+		if err := os.Remove(log); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}

@@ -22,6 +22,12 @@ func (c *sqliteConn) fullName(name Name) string {
 	return cmp.Or(name.Schema, "main") + "." + c.Quote(name.Table)
 }
 
+func (c *sqliteConn) DefaultSchema() string { return "main" }
+
+func (c *sqliteConn) Qualify(_ context.Context, name Name) (string, error) {
+	return c.fullName(name), nil
+}
+
 func (c *sqliteConn) Lookup(ctx context.Context, names []Name) ([]Kind, error) {
 	objects, err := c.ask(ctx, "SELECT '', name, type FROM main.sqlite_schema WHERE type IN ('table', 'view') "+
 		"UNION ALL SELECT 'temp', name, type FROM temp.sqlite_schema WHERE type IN ('table', 'view')")
@@ -44,7 +50,9 @@ func (c *sqliteConn) Lookup(ctx context.Context, names []Name) ([]Kind, error) {
 }
 
 func (c *sqliteConn) Create(ctx context.Context, name Name, columns []table.Column) error {
-	return c.run(ctx, "CREATE TABLE "+c.fullName(name)+" "+columnDefinitions(c, columns, sqliteType))
+	// ADD COLUMN writes no line break, so a column that was dropped and added again shows in the table's text.
+	lines := mapped(columns, func(column table.Column) string { return "\n  " + c.Quote(column.Name) + " " + sqliteType(column.Type) })
+	return c.run(ctx, "CREATE TABLE "+c.fullName(name)+" ("+strings.Join(lines, ",")+")")
 }
 
 func (c *sqliteConn) CreateTemp(ctx context.Context, columns []table.Column) (Name, error) {
@@ -149,13 +157,12 @@ func (c *sqliteConn) Swap(ctx context.Context, from, to Name) error {
 		}
 		return c.run(ctx, "ALTER TABLE "+c.fullName(from)+" RENAME TO "+c.Quote(to.Table))
 	}
-	// A view cannot be renamed. SQLite keeps its text as CREATE VIEW, its name, and the rest.
+	// A view cannot be renamed.
 	found, err := c.ask(ctx, "SELECT sql FROM main.sqlite_schema WHERE type = 'view' AND lower(name) = lower(?)", from.Table)
 	if err != nil {
 		return err
 	}
-	sql := found[0][0]
-	if err := c.run(ctx, "CREATE VIEW "+c.fullName(to)+" "+sql[c.Traits().Syntax.tokens(sql)[2].end():]); err != nil {
+	if err := c.run(ctx, "CREATE VIEW "+c.fullName(to)+" "+c.definition(found[0][0])); err != nil {
 		return err
 	}
 	return c.run(ctx, "DROP VIEW "+c.fullName(from))

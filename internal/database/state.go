@@ -3,6 +3,8 @@ package database
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,8 +20,14 @@ type Ask struct {
 type State struct {
 	// Owned says that flow made or adopted the table. Volatile says that it counts as always changed.
 	Exists, Owned, Volatile bool
-	// Version changes whenever the table does, and a view's when its tables do.
+	// Accumulates says that an append or an upsert wrote it last, so that it may hold rows that cannot be made again.
+	Accumulates bool
+	// Version changes whenever flow changes the table, and a view's when its tables' do. For a table that is not Owned it follows the rows.
 	Version string
+	// Edits is "" until something else changes an Owned table, or those behind a view, and then differs after each change.
+	Edits string
+	// Digest is the one that the table was last written or vouched for with, or "".
+	Digest string
 	// Made is when flow last wrote the table (for a view, or one of its tables). It is zero for a table that is not Owned.
 	Made time.Time
 }
@@ -47,9 +55,12 @@ func (s *Session) States(ctx context.Context, asks []Ask) ([]State, error) {
 	if err := survey.load(ctx, asks); err != nil {
 		return nil, err
 	}
+	var err error
+	if survey.edits, err = s.edits(ctx, slices.Collect(maps.Values(survey.entries))...); err != nil {
+		return nil, err
+	}
 	states := make([]State, len(asks))
 	for i, ask := range asks {
-		var err error
 		if states[i], err = survey.state(ctx, ask); err != nil {
 			return nil, err
 		}
@@ -61,6 +72,7 @@ func (s *Session) States(ctx context.Context, asks []Ask) ([]State, error) {
 type survey struct {
 	session *Session
 	entries map[Name]entry
+	edits   map[Name]string
 	states  map[Ask]State
 }
 
@@ -109,7 +121,7 @@ func (v *survey) state(ctx context.Context, ask Ask) (State, error) {
 	if state, known := v.states[ask]; known || e.kind == Missing {
 		return state, nil
 	}
-	state := State{Exists: true, Owned: e.owned, Version: e.version, Made: e.made}
+	state := State{Exists: true, Owned: e.owned, Accumulates: e.accumulates(), Version: e.version, Edits: v.edits[e.name], Digest: e.Digest, Made: e.made}
 	v.states[ask] = state // ends a loop of views
 	var err error
 	switch {
@@ -120,6 +132,9 @@ func (v *survey) state(ctx context.Context, ask Ask) (State, error) {
 				return State{}, err
 			}
 			state.Version = table.DigestText(state.Version, inner.Version)
+			if inner.Edits != "" {
+				state.Edits = table.DigestText(state.Edits, inner.Edits)
+			}
 			state.Volatile = state.Volatile || inner.Volatile
 			if inner.Made.After(state.Made) {
 				state.Made = inner.Made

@@ -66,12 +66,15 @@ func (s *Session) publish(ctx context.Context, target Name, r *record, build fun
 		old, err := s.claim(ctx, target)
 		if err == nil && s.traits.DDLCommits && !old.owned {
 			// Otherwise a kill just after the swap would leave a table that flow takes for someone else's.
-			err = s.commit(ctx, false, nothing, func() error { return s.remember(ctx, target, newRecord(details{Mode: Replace})) })
+			err = s.commit(ctx, false, nothing, write)
+		}
+		if err == nil {
+			err = s.conn.Swap(ctx, staged, target)
 		}
 		if err != nil {
 			return err
 		}
-		return s.conn.Swap(ctx, staged, target)
+		return s.watch(ctx, target, r, old)
 	}, write)
 	if err != nil && s.traits.DDLCommits {
 		s.discard(ctx, staged)

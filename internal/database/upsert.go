@@ -45,7 +45,7 @@ func (s *Session) Upsert(ctx context.Context, target Target, existing ExistingTa
 	}
 	g := growth{target: target, existing: existing, rules: rules}
 	g.kept = "NOT EXISTS (SELECT 1 FROM " + incoming + " AS n WHERE " + sameKey(s, "n", "t", rules.Key) + ")"
-	g.record = existing.next(target, Upsert, rules, outcome.New+outcome.Updated > 0)
+	g.record, g.changes = target.record(Upsert, rules), outcome.New+outcome.Updated > 0
 	if options.Changes != nil {
 		// grow would find a breach in the old rows too, but only after the changes were written.
 		if existing.Columns != nil {
@@ -84,7 +84,7 @@ func (s *Session) Upsert(ctx context.Context, target Target, existing ExistingTa
 	return outcome, s.grow(ctx, g)
 }
 
-func mapped(items []string, change func(string) string) []string {
+func mapped[T any](items []T, change func(T) string) []string {
 	changed := make([]string, len(items))
 	for i, item := range items {
 		changed[i] = change(item)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"path/filepath"
 	"strings"
 	"time"
@@ -21,15 +20,12 @@ import (
 // identity is the same for every spelling of an input, on any branch, and wherever the project lies.
 func (r *run) identity(input Ref) string {
 	if input.isTable() {
-		return strings.ToLower(input.Database + ":" + input.Table)
+		return strings.ToLower(input.Database + ":" + r.w.Databases.TableName(input.Database, input.Table))
 	}
-	location := input.Path
+	location := input.mainline()
 	// A query may hold a secret, and may be all that tells one page from the next.
 	if public := store.Shown(location); store.IsWeb(location) && public != location {
 		return public + " " + table.DigestText(location)[:12]
-	}
-	if branch := strings.LastIndexByte(location, '#'); branch >= 0 && strings.HasSuffix(location[:branch], path.Base(input.Name)) {
-		location = location[:branch]
 	}
 	if isRemote(input) {
 		return location
@@ -47,14 +43,14 @@ func (r *run) hash(ctx context.Context, input Ref) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		states, err := session.States(ctx, []database.Ask{{Table: input.stored(), Stamp: r.stamp}})
+		states, err := session.States(ctx, []database.Ask{{Table: input.stored(), Stamp: r.Stamp}})
 		if err != nil {
 			return "", err
 		}
 		if states[0].Volatile {
 			return time.Now().String(), nil
 		}
-		return states[0].Version, nil
+		return states[0].Version + states[0].Edits, nil
 	}
 	from, err := r.w.Stores.For(input.Path)
 	if err != nil {

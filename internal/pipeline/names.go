@@ -6,18 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/flow/internal/database"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format"
 	"example.com/flow/internal/store"
 	"example.com/flow/internal/table"
 )
 
-func hasExtension(r Ref, extensions ...string) bool {
-	return !r.isTable() && slices.Contains(extensions, strings.ToLower(path.Ext(r.Name)))
-}
+func isScript(r Ref) bool { return !r.isTable() && strings.EqualFold(path.Ext(r.Name), ".sql") }
 
-func isScript(r Ref) bool { return hasExtension(r, ".sql") }
-
-func isSQLite(r Ref) bool { return hasExtension(r, ".db", ".sqlite", ".sqlite3") }
+func isSQLite(r Ref) bool { return !r.isTable() && database.IsSQLiteFile(r.Name) }
 
 func (p *plan) writesSQLite(output Ref) bool {
 	return p.toSQLite || p.write.To == "" && isSQLite(output)
@@ -79,7 +77,7 @@ func (p *plan) spelled(g group) string {
 // fileTable is the name that a file has as a table.
 func fileTable(r Ref) string {
 	if isRemote(r) {
-		return table.CleanName(format.Stem(store.BaseName(r.Path)))
+		return table.CleanName(format.Stem(store.BaseName(r.mainline())))
 	}
 	return table.CleanName(format.Stem(r.Name))
 }
@@ -118,10 +116,10 @@ func (p *plan) distinct(tables []sqlTable) error {
 		bare.Alias = ""
 		fix := "give it a name of its own: other=" + p.spelled(group{bare})
 		if t.name == "" {
-			return fault(fix, "%s has no letter or digit to name its table by", p.spelled(t.group))
+			return diag.New(fix, "%s has no letter or digit to name its table by", p.spelled(t.group))
 		}
 		if first, clash := named[t.name]; clash {
-			return fault(fix, "%s and %s would both be the table %s", p.spelled(first), p.spelled(t.group), t.name)
+			return diag.New(fix, "%s and %s would both be the table %s", p.spelled(first), p.spelled(t.group), t.name)
 		}
 		named[t.name] = t.group
 	}

@@ -30,6 +30,8 @@ type Ref struct {
 
 func (r Ref) isTable() bool { return r.Database != "" }
 
+func (r Ref) mainline() string { return cmp.Or(r.Mainline, r.Path) }
+
 func (r Ref) stored() string { return cmp.Or(r.Stored, r.Table) }
 
 // Kind is where a job's rows come from.
@@ -42,24 +44,22 @@ const (
 	SQL Kind = "sql"
 	// Diff compares two inputs.
 	Diff Kind = "diff"
+	// Source is SQL whose rows go to the caller of Rows, which writes the outputs itself.
+	Source Kind = "source"
 )
 
-// Option is one of a step's options.
-type Option struct {
-	Key, Value string
-	// File and Line say where it is written.
-	File string
-	Line int
-	// Default marks an option that many steps share, and that may not suit this one.
-	Default bool
-}
+func (k Kind) takesSQL() bool { return k == SQL || k == Source }
 
 // Job is one step's work on data.
 type Job struct {
 	Kind            Kind
 	Inputs, Outputs []Ref
-	Options         []Option
-	Body            database.Script
+	// Parsed is what Kind.ParseOptions gave. If it is nil, Options are parsed.
+	Parsed  *Options
+	Options []Option
+	Body    database.Script
+	// Stamp is the query that gives the version of an input table that flow did not make.
+	Stamp string
 
 	// Each of the rest may be nil.
 
@@ -70,4 +70,19 @@ type Job struct {
 	Say, Warn func(message string)
 	// Report hears how far the job has come. total is 0 if it is not known.
 	Report func(rows, bytes, total int64)
+	// Files lists what a local folder among the inputs stands for.
+	Files func(folder Ref) ([]Ref, error)
+	// Read hears the absolute path of each local file that the SQL itself reads, and that is not among the inputs.
+	Read func(path string)
+	// Digest gives what the tables that are written keep as their State.Digest. The job has its turn at
+	// the databases by then, so it must not call on the Pool.
+	Digest func() string
+}
+
+func (j Job) options() (*Options, error) {
+	if j.Parsed != nil {
+		return j.Parsed, nil
+	}
+	parsed, _, err := j.Kind.ParseOptions(j.Options)
+	return parsed, err
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"example.com/flow/internal/database"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format"
 	"example.com/flow/internal/suggest"
 	"example.com/flow/internal/table"
@@ -41,36 +41,11 @@ func decodeScript(body io.Reader, name string) (database.Script, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(body, unicode.BOMOverride(encoding.UTF8Validator)), maxScriptBytes+1))
 	switch {
 	case errors.Is(err, encoding.ErrInvalidUTF8):
-		err = fault("save it as UTF-8", "%s:%d: the text is not UTF-8", name, 1+strings.Count(string(text), "\n"))
+		err = diag.New("save it as UTF-8", "%s:%d: the text is not UTF-8", name, 1+strings.Count(string(text), "\n"))
 	case len(text) > maxScriptBytes:
-		err = fault("load data with [load], or give a dump to the database's own program in a shell step", "%s is longer than the %d MiB that a .sql file may have", name, maxScriptBytes>>20)
+		err = diag.New("load data with [load], or give a dump to the database's own program in a shell step", "%s is longer than the %d MiB that a .sql file may have", name, maxScriptBytes>>20)
 	}
 	return database.Script{Text: string(text), File: name, Line: 1}, err
-}
-
-// Variables names each :V in the job's requirements and its local .sql input, if that exists yet.
-func Variables(job Job) []string {
-	var names []string
-	for _, option := range job.Options {
-		if option.Key == "require" {
-			names = append(names, database.Script{Text: option.Value}.Variables(database.Syntax{})...)
-		}
-	}
-	for _, input := range job.Inputs {
-		if job.Kind != SQL || !isScript(input) || isRemote(input) {
-			continue
-		}
-		if file, err := os.Open(input.Path); err == nil {
-			script, _ := decodeScript(file, input.Name) // the run reports it
-			_ = file.Close()
-			// The engine is not known here, and a name too many does no harm.
-			for _, syntax := range []database.Syntax{{}, {Backticks: true, BackslashEscapes: true, HashComments: true}, {DollarQuotes: true, EscapeStrings: true, NestedComments: true}} {
-				names = append(names, script.Variables(syntax)...)
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }
 
 // permission lets a step that has no output be run for its effect.
@@ -148,7 +123,7 @@ func (r *run) bring(ctx context.Context, session *database.Session, inputs []Ref
 	var brought []database.Input
 	hold := func(name string, feed database.Feed) error {
 		if slices.ContainsFunc(brought, func(t database.Input) bool { return t.As == name }) {
-			return fault("give one another name: other=INPUT", "two inputs hold a table called %s", name)
+			return diag.New("give one another name: other=INPUT", "two inputs hold a table called %s", name)
 		}
 		rows, err := r.stream(ctx, feed)
 		if err != nil {
@@ -243,7 +218,7 @@ func (r *run) view(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	outcome, err := session.CreateView(ctx, r.target(output, r.rules), r.script, tables, r.stamp)
+	outcome, err := session.CreateView(ctx, r.target(output, r.rules), r.script, tables, r.Stamp)
 	if err != nil {
 		return r.advise(err, r.data)
 	}

@@ -51,7 +51,13 @@ func (p *plan) start(ctx context.Context, writes []string) (*run, error) {
 			return nil, err
 		}
 	}
-	if r.data, err = expandFolders(ctx, p.data); err != nil {
+	for _, sentence := range r.untracked(r.script) {
+		r.Say(sentence)
+	}
+	if r.Digest != nil {
+		r.Digest = sync.OnceValue(r.Digest)
+	}
+	if r.data, err = r.expandFolders(ctx, p.data); err != nil {
 		return nil, err
 	}
 	r.lease, err = p.w.Databases.Begin(ctx, r.sourceDatabases(), writes, r.Say)
@@ -122,10 +128,7 @@ func (c closingRows) Close() error { return c.close() }
 
 // Run makes the job's outputs. If it fails, each old output is as it was.
 func Run(ctx context.Context, w *workspace.Workspace, job Job) error {
-	p, err := newPlan(w, job)
-	if err == nil {
-		err = p.checkOutputs()
-	}
+	p, err := checkedPlan(w, job)
 	if err != nil {
 		return err
 	}
@@ -186,7 +189,7 @@ func (r *run) makeOutputs(ctx context.Context) error {
 
 // Rows gives the rows that the job would write. They may end in table.ErrRetyped (see table.Consume), and must be closed.
 func Rows(ctx context.Context, w *workspace.Workspace, job Job) (table.Rows, error) {
-	p, err := newPlan(w, sourceOnly(job))
+	p, err := newPlan(w, job)
 	if err != nil {
 		return nil, err
 	}

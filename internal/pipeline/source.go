@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -172,7 +170,7 @@ func (r *run) remoteSource(ctx context.Context, input Ref) (format.Source, error
 	if err != nil {
 		return format.Source{}, err
 	}
-	name := store.BaseName(input.Path)
+	name := store.BaseName(input.mainline())
 	// If the name tells no format, the server is asked, and its answer is kept for the first reading.
 	opened := make(chan io.ReadCloser, 1)
 	if r.read.Format == "" && store.IsWeb(input.Path) && format.CheckWrite(name, format.WriteOptions{}) != nil {
@@ -196,36 +194,6 @@ func (r *run) remoteSource(ctx context.Context, input Ref) (format.Source, error
 		body, _, err := from.Open(ctx, input.Path)
 		return body, err
 	}}, nil
-}
-
-// expandFolders puts the files below a local folder in its place, as a glob would. Hidden ones are left out.
-func expandFolders(ctx context.Context, inputs []Ref) ([]Ref, error) {
-	var expanded []Ref
-	for _, input := range inputs {
-		if input.isTable() || input.Absent || isRemote(input) {
-			expanded = append(expanded, input)
-			continue
-		}
-		if info, err := os.Stat(input.Path); err != nil || !info.IsDir() {
-			expanded = append(expanded, input)
-			continue
-		}
-		files, err := store.Local{}.List(ctx, input.Path, 0)
-		if err != nil {
-			return nil, err
-		}
-		slices.Sort(files)
-		before := len(expanded)
-		for _, file := range files {
-			if below := strings.TrimPrefix(file, filepath.Clean(input.Path)); !strings.Contains(below, "/.") {
-				expanded = append(expanded, Ref{Name: path.Join(input.Name, below), Path: file, Alias: input.Alias, Glob: filepath.Join(input.Path, "**")})
-			}
-		}
-		if len(expanded) == before {
-			return nil, fmt.Errorf("the folder %s has no files", input.Name)
-		}
-	}
-	return expanded, nil
 }
 
 // numberedRows add the column database.OriginColumn, with the number of each row's source.

@@ -95,7 +95,7 @@ func TestAFailedOrCancelledStepLeavesTheOldOutput(t *testing.T) {
 			t.Errorf("%s holds %.40q", output, got)
 		}
 	}
-	p.want("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY 1", "_flow_tables a t u")
+	p.want("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY 1", "_flow_edits _flow_tables a t u")
 }
 
 func TestAnEndlessQueryIsCancelled(t *testing.T) {
@@ -145,7 +145,7 @@ func TestAStepWaitsForAnotherProgramsLock(t *testing.T) {
 func TestVersionsAndOwnership(t *testing.T) {
 	p := newProject(t, t.TempDir())
 	pool, ctx := p.w.Databases, t.Context()
-	p.must(errors.Join(pool.Stamp(ctx, "db", "theirs"), pool.Drop(ctx, "db", "theirs")))
+	p.must(errors.Join(pool.Stamp(ctx, "db", "theirs", ""), pool.Drop(ctx, "db", "theirs")))
 	if _, err := os.Stat(p.path("flow.db")); p.state("theirs").Exists || err == nil {
 		t.Fatal("asking made a database")
 	}

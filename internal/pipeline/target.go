@@ -7,12 +7,13 @@ import (
 	"slices"
 
 	"example.com/flow/internal/database"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format"
 	"example.com/flow/internal/table"
 )
 
 func (r *run) target(output Ref, rules database.Rules) database.Target {
-	target := database.Target{Table: output.Table, Stored: output.stored(), Rules: rules, Conventions: func() table.Conventions { return r.conventions }}
+	target := database.Target{Table: output.Table, Stored: output.stored(), Rules: rules, Digest: r.Digest, Conventions: func() table.Conventions { return r.conventions }}
 	for _, input := range present(r.data) {
 		target.Inputs = append(target.Inputs, r.identity(input))
 	}
@@ -63,7 +64,7 @@ func (r *run) deliver(ctx context.Context, feed database.Feed, output Ref, rules
 func (r *run) writeFile(ctx context.Context, output Ref, rows table.Rows) error {
 	if r.write.To == "blob" {
 		if isRemote(output) {
-			return fault("write them to a local folder, and [copy] that", "blobs cannot be written straight to %s", shown(output))
+			return diag.New("write them to a local folder, and [copy] that", "blobs cannot be written straight to %s", shown(output))
 		}
 		_, err := format.WriteBlobs(ctx, output.Path, rows)
 		return err

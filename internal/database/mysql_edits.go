@@ -1,0 +1,106 @@
+package database
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// mysqlProbeTrigger is on editsTable and does nothing. A user who may not see triggers misses it too, which tells that from a table that lost its own.
+const mysqlProbeTrigger = triggerPrefix + "probe"
+
+// ownTriggers lists flow's triggers on these tables. visible is false for a user who can see none.
+func (c *mysqlConn) ownTriggers(ctx context.Context, names []Name) (triggers map[Name][]string, visible bool, err error) {
+	rows, err := c.askAbout(ctx, append([]Name{{Table: editsTable}}, names...), "information_schema.triggers", "event_object_schema", "event_object_table", "trigger_name")
+	triggers = map[Name][]string{}
+	for _, row := range rows {
+		if name := c.folded(Name{row[0], row[1]}); strings.HasPrefix(row[2], triggerPrefix) {
+			triggers[name] = append(triggers[name], row[2])
+		}
+	}
+	return triggers, len(triggers[c.folded(Name{Table: editsTable})]) > 0, err
+}
+
+// Inspect counts it as part of the shape whether a table is empty, since TRUNCATE fires no trigger.
+func (c *mysqlConn) Inspect(ctx context.Context, names []Name) ([]Inspection, error) {
+	kinds, err := c.Lookup(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	found := make([]Inspection, len(names))
+	var tables []Name
+	var places []int
+	for i, name := range names {
+		if found[i].IsView = kinds[i] == View; kinds[i] == Table {
+			tables, places = append(tables, name), append(places, i)
+		}
+	}
+	if len(tables) == 0 {
+		return found, nil
+	}
+	rows, err := c.askAbout(ctx, tables, "information_schema.columns", "table_schema", "table_name", "ordinal_position, column_name, column_type")
+	if err != nil {
+		return nil, err
+	}
+	columns := map[Name][]string{}
+	for _, row := range rows {
+		name := c.folded(Name{row[0], row[1]})
+		columns[name] = append(columns[name], strings.Join(row[2:], " "))
+	}
+	triggers, visible, err := c.ownTriggers(ctx, tables)
+	if err != nil {
+		return nil, err
+	}
+	filled, err := askEach(mapped(tables, func(name Name) string { return "SELECT 1 FROM " + c.fullName(name) + " LIMIT 1" }),
+		func(sql string, _ int) ([][]string, error) { return c.ask(ctx, sql) })
+	if err != nil {
+		return nil, err
+	}
+	for i, name := range tables {
+		number := triggerNumber(triggers[c.folded(name)], len(triggerEvents()))
+		if number == 0 && !visible {
+			number = hiddenTriggers
+		}
+		found[places[i]] = Inspection{Triggers: number, Shape: shapeOf(columns[c.folded(name)], filled[i])}
+	}
+	return found, nil
+}
+
+func (c *mysqlConn) createEditsTable(ctx context.Context) error {
+	return c.run(ctx, "CREATE TABLE IF NOT EXISTS "+c.fullName(Name{Table: editsTable})+" (watch BIGINT, writer BIGINT, mark BIGINT, PRIMARY KEY (watch, writer)) ENGINE = InnoDB")
+}
+
+// mysqlTrigger must fire for each row. It writes only for a statement's first, which it tells by NOW(), the time when the statement began.
+const mysqlTrigger = `CREATE TRIGGER %s AFTER %s ON %s FOR EACH ROW IF NOT (@_flow_%[5]d <=> CONCAT(NOW(6))) THEN
+  SET @_flow_%[5]d = CONCAT(NOW(6));
+  INSERT INTO %[4]s VALUES (%[5]d, CONNECTION_ID(), FLOOR(RAND() * 4e15)) ON DUPLICATE KEY UPDATE mark = mark DIV 2 + VALUES(mark);
+END IF`
+
+func (c *mysqlConn) addTriggers(ctx context.Context, name Name, number int64) error {
+	triggers, visible, err := c.ownTriggers(ctx, []Name{name})
+	if err != nil {
+		return err
+	}
+	// A bare name still leads to the table once the database is restored under another name.
+	edits := c.Quote(editsTable)
+	var statements []string
+	if !visible {
+		statements = append(statements, "CREATE TRIGGER IF NOT EXISTS "+mysqlProbeTrigger+" BEFORE DELETE ON "+edits+" FOR EACH ROW BEGIN END")
+	}
+	if c.schemaOf(name) != c.database {
+		edits = c.fullName(Name{Table: editsTable})
+	}
+	for _, stale := range triggers[c.folded(name)] {
+		statements = append(statements, "DROP TRIGGER "+c.fullName(Name{name.Schema, stale}))
+	}
+	for _, event := range triggerEvents() {
+		trigger := c.fullName(Name{name.Schema, fmt.Sprint(triggerPrefix, number, "_", event)})
+		statements = append(statements, fmt.Sprintf(mysqlTrigger, trigger, event, c.fullName(name), edits, number))
+	}
+	for _, statement := range statements {
+		if err := c.run(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+package database
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/zeebo/xxh3"
+
+	"example.com/flow/internal/table"
+)
+
+// selection is some of a table's rows. They are compared outside the engine, whose = fails for some types and differs between them.
+type selection struct {
+	// from is SQL for the table, which where calls t. An empty where takes every row.
+	from, where string
+	// by are the columns that tell one row from another.
+	by []string
+	// group, if set, is SQL for a number. Where both sides have groups, rows of different ones are never alike.
+	group string
+}
+
+// selecting gives the columns of by, and then the group.
+func (s *Session) selecting(rows selection) Statement {
+	list := prefixed(s, "t", rows.by) + ", " + cmp.Or(rows.group, "0") + " AS " + s.Quote(OriginColumn)
+	return Statement{SQL: "SELECT " + list + " FROM " + rows.from + " AS t WHERE " + cmp.Or(rows.where, "1 = 1")}
+}
+
+// rowHasher goes by values, so that 2 is 2.0 and a column that has widened changes no row.
+type rowHasher struct{ text []byte }
+
+func (h *rowHasher) hash(batch *table.Batch, cells []table.Cell) uint64 {
+	h.text = h.text[:0]
+	for _, cell := range cells {
+		start := len(h.text)
+		switch {
+		case cell.Type == table.Null:
+			h.text = binary.LittleEndian.AppendUint32(h.text, math.MaxUint32)
+			continue
+		case cell.Type == table.Integer || cell.Type == table.Boolean:
+			h.text = strconv.AppendInt(h.text, cell.Int(), 10)
+		case cell.Type == table.Real:
+			h.text = strconv.AppendFloat(h.text, cell.Real(), 'f', -1, 64)
+		default:
+			h.text = append(h.text, batch.Data(cell)...)
+		}
+		h.text = binary.LittleEndian.AppendUint32(h.text, uint32(len(h.text)-start))
+	}
+	return xxh3.Hash(h.text)
+}
+
+// rowSet has a hash for each row, twice for a row that is there twice.
+type rowSet struct {
+	rowHasher
+	sorted []uint64
+	// matched counts, at the first of equal hashes, those that have found their twin.
+	matched []uint32
+}
+
+func (s *Session) rowSet(ctx context.Context, rows selection) (*rowSet, error) {
+	set := &rowSet{}
+	err := s.read(ctx, s.selecting(rows), func(rows table.Rows) error {
+		set.sorted = set.sorted[:0]
+		return table.Each(rows, func(batch *table.Batch, row int) error {
+			set.sorted = append(set.sorted, set.hash(batch, batch.Row(row)))
+			return nil
+		})
+	})
+	slices.Sort(set.sorted)
+	set.matched = make([]uint32, len(set.sorted))
+	return set, err
+}
+
+// match pairs a row with one of the set that has no twin yet.
+func (set *rowSet) match(batch *table.Batch, cells []table.Cell) bool {
+	hash := set.hash(batch, cells)
+	first, found := slices.BinarySearch(set.sorted, hash)
+	if !found {
+		return false
+	}
+	if next := first + int(set.matched[first]); next == len(set.sorted) || set.sorted[next] != hash {
+		return false
+	}
+	set.matched[first]++
+	return true
+}
+
+// overlap counts the old rows that the new ones have, and those that they lack.
+type overlap struct{ shared, lacking int64 }
+
+// overlaps counts for each group of old.
+func (s *Session) overlaps(ctx context.Context, old, new selection) (map[int64]overlap, error) {
+	set, err := s.rowSet(ctx, new)
+	if err != nil {
+		return nil, err
+	}
+	counts := map[int64]overlap{}
+	err = s.read(ctx, s.selecting(old), func(rows table.Rows) error {
+		clear(counts)
+		clear(set.matched)
+		return table.Each(rows, func(batch *table.Batch, row int) error {
+			cells := batch.Row(row)
+			group := cells[len(cells)-1].Int()
+			if new.group == "" {
+				cells[len(cells)-1] = table.Cell{Type: table.Integer}
+			}
+			count := counts[group]
+			if set.match(batch, cells) {
+				count.shared++
+			} else {
+				count.lacking++
+			}
+			counts[group] = count
+			return nil
+		})
+	})
+	return counts, err
+}
+
+// overlap is overlaps for rows that have no groups.
+func (s *Session) overlap(ctx context.Context, old, new selection) (overlap, error) {
+	counts, err := s.overlaps(ctx, old, new)
+	return counts[0], err
+}

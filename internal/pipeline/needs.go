@@ -1,0 +1,86 @@
+package pipeline
+
+import (
+	"os"
+	"slices"
+
+	"example.com/flow/internal/database"
+	"example.com/flow/internal/workspace"
+)
+
+// Needs is what the workflow's text does not show of a job. It has the fields of steps.Needs.
+type Needs struct {
+	Databases   []string
+	Accumulates bool
+	Untracked   []string
+}
+
+// NeedsOf reads no file but a local .sql input, if that exists yet. It leaves a faulty job's faults to Check.
+func NeedsOf(w *workspace.Workspace, job Job) (needs Needs) {
+	p, err := basicPlan(w, job)
+	if err != nil {
+		return needs
+	}
+	_ = p.sortInputs()
+	_ = p.chooseHome()
+	if p.in != "" && p.queries() {
+		needs.Databases = []string{p.in}
+	}
+	needs.Accumulates = p.mode == database.Append || p.mode == database.Upsert
+	script := p.Body
+	if p.scriptFile != nil {
+		script = localScript(*p.scriptFile)
+	}
+	needs.Untracked = p.untracked(script)
+	return needs
+}
+
+// untracked says what the script and the requirements read that flow cannot follow. A job with no output has no result to go stale.
+func (p *plan) untracked(script database.Script) (sentences []string) {
+	if len(p.Outputs) == 0 {
+		return nil
+	}
+	if p.queries() {
+		sentences = script.Untracked(p.w.Databases.Syntax(p.home))
+	}
+	for _, condition := range p.rules.Require {
+		sentences = append(sentences, condition.Untracked(p.w.Databases.Syntax(p.Outputs[0].Database))...)
+	}
+	return sentences
+}
+
+// localScript is empty unless the file can be read at once. The run reports what is wrong with it.
+func localScript(input Ref) database.Script {
+	if info, err := os.Stat(input.Path); isRemote(input) || err != nil || !info.Mode().IsRegular() {
+		return database.Script{}
+	}
+	file, err := os.Open(input.Path)
+	if err != nil {
+		return database.Script{}
+	}
+	defer file.Close()
+	script, _ := decodeScript(file, input.Name)
+	return script
+}
+
+// Variables names each :V in the job's requirements and its local .sql input, if that exists yet.
+func Variables(job Job) []string {
+	var names []string
+	if options, err := job.options(); err == nil {
+		for _, condition := range options.rules.Require {
+			names = append(names, condition.Variables(database.Syntax{})...)
+		}
+	}
+	for _, input := range job.Inputs {
+		if !job.Kind.takesSQL() || !isScript(input) {
+			continue
+		}
+		script := localScript(input)
+		// The engine is not known here, and a name too many does no harm.
+		for _, syntax := range []database.Syntax{{}, {Backticks: true, BackslashEscapes: true, HashComments: true}, {DollarQuotes: true, EscapeStrings: true, NestedComments: true}} {
+			names = append(names, script.Variables(syntax)...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

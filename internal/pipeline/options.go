@@ -1,0 +1,128 @@
+package pipeline
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/flow/internal/database"
+	"example.com/flow/internal/diag"
+	"example.com/flow/internal/format"
+	"example.com/flow/internal/option"
+)
+
+// Option is one of a step's options, as it is written.
+type Option struct {
+	Key, Value string
+	// File and Line say where.
+	File string
+	Line int
+	// Default marks an option that many steps share, and that may not suit this one.
+	Default bool
+}
+
+// Options are a step's options, parsed. Its jobs share them, and none changes them.
+type Options struct {
+	// written are those that the step's kind has. While one is being set it is the last.
+	written []Option
+	read    format.ReadOptions
+	write   format.WriteOptions
+	// toSQLite is to:sqlite.
+	toSQLite bool
+	mode     database.Mode
+	rules    database.Rules
+	in       string
+}
+
+func (k Kind) options() option.Defs[Options] {
+	var defs option.Defs[Options]
+	for _, key := range format.ReadKeys() {
+		defs = append(defs, option.Def[Options]{Key: key, Set: (*Options).setReading})
+	}
+	if k == SQL || k == Source {
+		defs = append(defs, option.Text("in", func(o *Options) *string { return &o.in }))
+	}
+	if k == Load || k == SQL {
+		defs = append(defs,
+			option.Word("mode", func(o *Options) *database.Mode { return &o.mode }, database.Replace, database.Append, database.Upsert, database.AsView))
+	}
+	if k == Source {
+		return defs
+	}
+	return append(defs, option.Defs[Options]{
+		{Key: "to", Set: (*Options).setTo}, {Key: "key", Set: (*Options).setKey}, {Key: "require", Set: (*Options).addRequire}, {Key: "index", Set: (*Options).addIndex},
+	}...)
+}
+
+// OptionKeys lists the options that the kind has.
+func (k Kind) OptionKeys() []string { return k.options().Keys() }
+
+// ParseOptions passes over options that the kind does not have. With an error it gives the index of the option at fault.
+func (k Kind) ParseOptions(written []Option) (parsed *Options, fault int, err error) {
+	parsed = &Options{mode: database.Replace}
+	defs := k.options()
+	for i, o := range written {
+		parsed.written = append(parsed.written, o)
+		if known, err := defs.Set(parsed, o.Key, o.Value); err != nil {
+			return nil, i, err
+		} else if !known {
+			parsed.written = parsed.written[:len(parsed.written)-1]
+		}
+	}
+	return parsed, 0, nil
+}
+
+// reading gives the options that say how files are read.
+func (o *Options) reading() []Option {
+	keys := format.ReadKeys()
+	return slices.DeleteFunc(slices.Clone(o.written), func(written Option) bool { return !slices.Contains(keys, written.Key) })
+}
+
+// gives reports whether the step has the option on its own line, and not from %defaults.
+func (o *Options) gives(key string) bool {
+	return slices.ContainsFunc(o.written, func(written Option) bool { return written.Key == key && !written.Default })
+}
+
+// setReading reads all such options again, since they bear on each other.
+func (o *Options) setReading(string) (err error) {
+	var all []format.Option
+	for _, written := range o.reading() {
+		all = append(all, format.Option{Key: written.Key, Value: written.Value})
+	}
+	o.read, err = format.ParseReadOptions(all, "", "", 0)
+	return err
+}
+
+func (o *Options) setTo(value string) (err error) {
+	if o.toSQLite = strings.EqualFold(value, "sqlite") || strings.EqualFold(value, "db"); !o.toSQLite {
+		o.write, err = format.ParseWriteOptions([]format.Option{{Key: "to", Value: value}})
+	}
+	return err
+}
+
+func (o *Options) setKey(value string) (err error) {
+	if o.rules.Key != nil {
+		return diag.New("for one key of several columns, write key:a,b", "key: is given twice")
+	}
+	o.rules.Key, err = columnList("key", value)
+	return err
+}
+
+func (o *Options) addIndex(value string) error {
+	columns, err := columnList("index", value)
+	o.rules.Indexes = append(o.rules.Indexes, columns)
+	return err
+}
+
+func columnList(key, value string) (columns []string, err error) {
+	err = option.Names(key, func(list *[]string) *[]string { return list }).Set(&columns, value)
+	return columns, err
+}
+
+func (o *Options) addRequire(value string) error {
+	if strings.TrimSpace(value) == "" {
+		return diag.New(`write a SQL condition, such as require:"amount >= 0"`, "require: is empty")
+	}
+	at := o.written[len(o.written)-1]
+	o.rules.Require = append(o.rules.Require, database.Script{Text: value, File: at.File, Line: at.Line})
+	return nil
+}
