@@ -189,7 +189,7 @@ func (e *execution) runKind(ctx context.Context, k *kind, job *steps.Job) (err e
 	// A table that a failed step left is flow's too, or the next try would be refused it.
 	for _, output := range job.Outputs {
 		if output.IsTable() {
-			err = errors.Join(err, pool.Stamp(context.WithoutCancel(ctx), output.Database, output.Stored))
+			err = errors.Join(err, pool.Stamp(context.WithoutCancel(ctx), output.Database, output.Stored, ""))
 		}
 	}
 	return err
