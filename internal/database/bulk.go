@@ -113,7 +113,8 @@ func (e *bulkEncoder) appendRow(dst []byte) []byte {
 			dst, err = e.format.text(dst, e.batch.Data(cell))
 		}
 		if err != nil {
-			fault := &diag.Error{File: e.batch.Source, Cause: fmt.Sprintf("column %s: %v", e.rows.Columns()[i].Name, err)}
+			fault := diag.From(fmt.Errorf("column %s: %w", e.rows.Columns()[i].Name, err))
+			fault.File = e.batch.Source
 			if e.row < len(e.batch.Lines) {
 				fault.Line = e.batch.Lines[e.row]
 			}
@@ -134,7 +135,7 @@ func (e *bulkEncoder) appendTimestamp(dst []byte, column int, text []byte) ([]by
 		return dst, err
 	}
 	if moment.Nanosecond()%1000 != 0 {
-		return dst, fmt.Errorf("%s is finer than the microseconds that this database keeps; make the column text", text)
+		return dst, diag.New("make the column text", "%s is finer than the microseconds that this database keeps", text)
 	}
 	spelled := moment.UTC().AppendFormat(nil, microsecondsLayout)
 	if zoned {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -137,7 +138,7 @@ func (s *Session) records(ctx context.Context, names ...Name) (map[Name]record, 
 	for _, row := range found.rows {
 		name := s.Resolve(row[0])
 		if row[1] != strconv.Itoa(catalogFormat) {
-			return nil, fmt.Errorf("%s is recorded in format %s, and this flow knows only format %d\n  fix: use a newer flow", s.label(name), row[1], catalogFormat)
+			return nil, diag.New("use a newer flow", "%s is recorded in format %s, and this flow knows only format %d", s.label(name), row[1], catalogFormat)
 		}
 		r := record{version: row[2], spelling: row[0]}
 		if r.made, err = time.Parse(time.RFC3339Nano, row[3]); err == nil {
@@ -154,7 +155,7 @@ func (s *Session) records(ctx context.Context, names ...Name) (map[Name]record, 
 }
 
 func (s *Session) damaged(name Name, cause error) error {
-	return fmt.Errorf("the row of %s in %s is damaged: %w\n  fix: delete that row, then run flow --adopt %s", name, catalogTable, cause, s.label(name))
+	return diag.New("delete that row, then run flow --adopt "+s.label(name), "the row of %s in %s is damaged: %w", name, catalogTable, cause)
 }
 
 // entry is a name with what it stands for. Its record counts only if it is owned.
@@ -194,27 +195,17 @@ func (s *Session) entry(ctx context.Context, name Name) (entry, error) {
 	return entries[0], nil
 }
 
-// NotOwnedError refuses to change a table that flow did not make.
-type NotOwnedError struct {
-	// Database and Table are "wh" and "orders".
-	Database, Table string
-}
-
-func (e *NotOwnedError) Error() string {
-	return fmt.Sprintf("%s:%s was not made by flow, so flow will not change it\n  fix: give the output another name, or hand the table over with: flow --adopt %[1]s:%[2]s", e.Database, e.Table)
-}
-
 // claim finds a table that flow may change: a missing one, or its own.
 func (s *Session) claim(ctx context.Context, name Name) (entry, error) {
 	if strings.HasPrefix(name.Table, ownPrefix) {
-		return entry{}, fmt.Errorf("%s: names that start with %s are flow's own\n  fix: give the table another name", s.label(name), ownPrefix)
+		return entry{}, diag.New("give the table another name", "%s: names that start with %s are flow's own", s.label(name), ownPrefix)
 	}
 	if most := s.traits.MaxName; most > 0 && len(name.Table) > most {
-		return entry{}, fmt.Errorf("the name %s is longer than the %d bytes that %s allows", s.label(name), most, s.traits.Name)
+		return entry{}, diag.New("give the table, or its branch, a shorter name", "the name %s is longer than the %d bytes that %s allows", s.label(name), most, s.traits.Name)
 	}
 	e, err := s.entry(ctx, name)
 	if err == nil && e.kind != Missing && !e.owned {
-		err = &NotOwnedError{Database: s.db, Table: name.String()}
+		err = diag.New("give the output another name, or hand the table over with: flow --adopt "+s.label(name), "%s was not made by flow, so flow will not change it", s.label(name))
 	}
 	return e, err
 }

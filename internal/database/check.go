@@ -3,10 +3,12 @@ package database
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/suggest"
 	"example.com/flow/internal/table"
 )
@@ -33,7 +35,7 @@ func (r Rules) Resolve(columns []table.Column) (Rules, error) {
 				i = slices.IndexFunc(names, func(name string) bool { return table.CleanName(name) == table.CleanName(want) })
 			}
 			if i < 0 {
-				return nil, fmt.Errorf("%s:%s names no column\n  fix: %s", option, want, suggest.Hint(want, slices.Values(names), "the columns are "+table.List(names)))
+				return nil, diag.New(suggest.Hint(want, slices.Values(names), "the columns are "+table.List(names)), "%s:%s names no column", option, want)
 			}
 			if !slices.Contains(found, names[i]) {
 				found = append(found, names[i])
@@ -77,7 +79,9 @@ const shownRows = 5
 type BreachError struct {
 	// Rule is the option as written, and Cause says how many rows break it and how.
 	Rule, Cause string
-	Columns     []string
+	// Input names what has the rows, where a step has several to choose from.
+	Input   string
+	Columns []string
 	// Rows are the first bad ones, with NULL as "". A caller that knows where each came from may fill in Places.
 	Rows   [][]string
 	Places []string
@@ -86,6 +90,9 @@ type BreachError struct {
 func (e *BreachError) Error() string {
 	const mostColumns = 12
 	message := e.Rule + " fails: " + e.Cause
+	if e.Input != "" {
+		message = e.Input + ": " + message
+	}
 	for i, row := range e.Rows {
 		message += "\n  "
 		if i < len(e.Places) && e.Places[i] != "" {
@@ -111,6 +118,18 @@ func (e *BreachError) Error() string {
 		message += strings.Join(cells, " ")
 	}
 	return message
+}
+
+// In names the input that an error is about.
+func In(input string, err error) error {
+	if breach, ok := errors.AsType[*BreachError](err); ok {
+		breach.Input = input
+		return breach
+	}
+	if fault, ok := errors.AsType[*diag.Error](err); err == nil || ok && fault.File != "" {
+		return err
+	}
+	return diag.From(fmt.Errorf("%s: %w", input, err))
 }
 
 // checker looks for breaches in one table, or in a query over several.

@@ -26,10 +26,6 @@ func (s Script) Untracked(syntax Syntax) []string {
 	return sentences
 }
 
-func (s Script) lineAt(offset int) int64 {
-	return int64(max(s.Line, 1) + strings.Count(s.Text[:offset], "\n"))
-}
-
 // at gives a token that is nothing for a place outside the list.
 func at(tokens []token, i int) token {
 	if i < 0 || i >= len(tokens) {

@@ -2,11 +2,12 @@ package database
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"example.com/flow/internal/diag"
 )
 
 // changeColumn says of each row of a diff whether it is new, updated, deleted or unchanged.
@@ -68,7 +69,7 @@ func (c comparison) tally(ctx context.Context) (changes Changes, err error) {
 // query gives the rows with their change, in the order of the key.
 func (c comparison) query() (*Query, error) {
 	if slices.ContainsFunc(c.columns, func(column string) bool { return strings.EqualFold(column, changeColumn) }) {
-		return nil, errors.New("the rows have a column called " + changeColumn + ", the name that a diff needs\n  fix: rename it in an earlier step")
+		return nil, diag.New("rename it in an earlier step", "the rows have a column called %s, the name that a diff needs", changeColumn)
 	}
 	change, from := c.present()
 	named := joinEach(c.columns, func(column string) string { return "n." + c.Quote(column) + " AS " + c.Quote(column) })
@@ -84,7 +85,7 @@ func (c comparison) query() (*Query, error) {
 func (c comparison) diff(ctx context.Context, labels [2]string) (*Query, Changes, error) {
 	for i, from := range []string{c.old, c.new} {
 		if err := (checker{Session: c.Session, rules: Rules{Key: c.key}, from: from, columns: c.columns}).all(ctx); err != nil {
-			return nil, Changes{}, fmt.Errorf("%s: %w", labels[i], err)
+			return nil, Changes{}, In(labels[i], err)
 		}
 	}
 	changes, err := c.tally(ctx)

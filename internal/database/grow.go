@@ -3,7 +3,6 @@ package database
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 
@@ -81,8 +80,9 @@ func (s *Session) startsAfresh(e entry, inputs []string) (bool, error) {
 		}
 	}
 	if len(still) > 0 && len(gone) > 0 {
-		return false, fmt.Errorf("%s was made by mode:replace, so an append cannot tell the rows of %s, which it would add again, from those of %s, which it must keep\n"+
-			"  fix: for one run, give the step all of those inputs or none of them; or drop the table", s.label(e.name), table.List(still), table.List(gone))
+		return false, diag.New("for one run, give the step all of those inputs or none of them; or drop the table",
+			"%s was made by mode:replace, so an append cannot tell the rows of %s, which it would add again, from those of %s, which it must keep",
+			s.label(e.name), table.List(still), table.List(gone))
 	}
 	return len(still) > 0, nil
 }

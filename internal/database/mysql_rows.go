@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -140,7 +141,7 @@ func mysqlValuesFormat() bulkFormat {
 		rowStart: "(", separator: ",", rowEnd: "),", null: "NULL",
 		real: func(dst []byte, value float64) ([]byte, error) {
 			if math.IsNaN(value) || math.IsInf(value, 0) {
-				return dst, fmt.Errorf("MySQL cannot hold the real %v; make the column text", value)
+				return dst, diag.New("make the column text", "MySQL cannot hold the real %v", value)
 			}
 			return strconv.AppendFloat(dst, value, 'e', -1, 64), nil // without an exponent it would be a DECIMAL
 		},
@@ -159,7 +160,7 @@ func (c *mysqlConn) Insert(ctx context.Context, name Name, rows table.Rows) erro
 		return encoder.send(mysqlChunkBytes, func(chunk []byte) (func() error, error) {
 			statement := head + string(chunk[:len(chunk)-len(",")])
 			if len(statement) >= c.maxStatement-1 {
-				return nil, fmt.Errorf("a row of %d bytes is too large for %s; raise the server's max_allowed_packet, which is %d", encoder.longest, c.place.Public, c.maxStatement)
+				return nil, diag.New(fmt.Sprint("raise the server's max_allowed_packet, which is ", c.maxStatement), "a row of %d bytes is too large for %s", encoder.longest, c.place.Public)
 			}
 			return func() error { return c.run(ctx, statement) }, nil
 		})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -137,7 +138,7 @@ func appendCopyText(dst, text []byte) ([]byte, error) {
 			continue
 		}
 		if char == 0 {
-			return dst, errors.New("PostgreSQL cannot hold the character NUL in text; remove it, or make the column a blob")
+			return dst, diag.New("remove it, or make the column a blob", "PostgreSQL cannot hold the character NUL in text")
 		}
 		if escape := strings.IndexByte("\\\t\n\r", char); escape >= 0 {
 			dst = append(append(dst, text[start:i]...), '\\', `\tnr`[escape])

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"example.com/flow/internal/diag"
 )
 
 // Swap must mind views, which PostgreSQL ties to a table itself and not to its name.
@@ -42,7 +44,7 @@ func (c *postgresConn) swap(ctx context.Context, from, to Name) error {
 	case facts.sameShape && (facts.hasViews || facts.guardsRows):
 		return c.refill(ctx, old, fresh)
 	case facts.guardsRows:
-		return fmt.Errorf("%s has row-level security, which would be lost with a change of its columns or key; drop the table to go on", to)
+		return diag.New("drop the table to go on", "%s has row-level security, which would be lost with a change of its columns or key", to)
 	}
 	return c.rebuild(ctx, old, rename)
 }

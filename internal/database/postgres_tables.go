@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -103,7 +104,7 @@ func (c *postgresConn) needSchema(ctx context.Context, schema string) error {
 func (c *postgresConn) Create(ctx context.Context, name Name, columns []table.Column) error {
 	for _, column := range columns {
 		if slices.Contains([]string{"xmin", "xmax", "cmin", "cmax", "ctid", "tableoid"}, column.Name) {
-			return fmt.Errorf("PostgreSQL keeps the column name %s for itself\n  fix: give it another name under a [load] step, such as: %[1]s_value = %[1]s", column.Name)
+			return diag.New("give it another name under a [load] step, such as: "+column.Name+"_value = "+column.Name, "PostgreSQL keeps the column name %s for itself", column.Name)
 		}
 	}
 	if err := c.needSchema(ctx, name.Schema); err != nil {

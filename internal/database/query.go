@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -92,17 +94,27 @@ func (q *Query) within(before, after string) *Query {
 // explain puts an engine's complaint at its place in the script.
 func (q *Query) explain(err error) error {
 	fault, ok := errors.AsType[*SQLError](err)
-	if _, placed := errors.AsType[*ScriptError](err); !ok || placed || len(q.marks) == 0 {
+	if known, _ := errors.AsType[*diag.Error](err); !ok || len(q.marks) == 0 || known != nil && errors.Is(known, fault) {
 		return err
 	}
-	placed := &ScriptError{Script: q.script, Offset: q.marks[0].source, Err: fault.Err}
-	for _, m := range q.marks {
+	complaint, name := q.session.advise(fault.Err)
+	for _, m := range slices.Backward(q.marks) {
 		if fault.Offset >= m.at {
-			placed.Offset, placed.Exact = min(m.source+fault.Offset-m.at, len(q.script.Text)), true
+			return q.script.placed(min(m.source+fault.Offset-m.at, len(q.script.Text)), true, complaint)
 		}
 	}
-	q.session.advise(placed)
-	return placed
+	return q.atName(name, complaint)
+}
+
+// atName places a complaint at the statement's first mention of a name, or else at its start.
+func (q *Query) atName(name string, complaint error) error {
+	start := q.marks[0].source
+	for _, t := range q.session.traits.Syntax.tokens(q.script.Text) {
+		if t.start >= start && name != "" && t.word() == strings.ToLower(name) {
+			return q.script.placed(t.start, true, complaint)
+		}
+	}
+	return q.script.placed(start, false, complaint)
 }
 
 // Rows runs the query. Its rows may end in table.ErrRetyped, and must be closed before the session is used again.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -96,7 +97,7 @@ func (r *textRows) Next() (*table.Batch, error) {
 func (r *textRows) addRow(row [][]byte) error {
 	for i, text := range row {
 		if column := r.columns[i]; addTextCell(&r.batch, column.Type, text) != nil {
-			return fmt.Errorf("column %s: flow cannot hold %s as a %s; cast the column to text in a query", column.Name, table.Excerpt(string(text)), column.Type)
+			return diag.New("cast the column to text in a query", "column %s: flow cannot hold %s as a %s", column.Name, table.Excerpt(string(text)), column.Type)
 		}
 	}
 	return nil

@@ -2,11 +2,11 @@ package database
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/suggest"
 	"example.com/flow/internal/table"
 )
@@ -255,33 +255,16 @@ func (q *Query) confine(ctx context.Context, allowed map[Name]bool) error {
 	if err != nil {
 		return q.explain(err)
 	}
-	fault := &ScriptError{Script: q.script, Offset: q.marks[0].source, Exact: true}
 	if found.writes && q.session.db != "" {
-		fault.Err = errors.New("this statement changes the database, and a step may change only its output")
-		fault.Fix = "work in a CREATE TEMP TABLE, or give the table a step of its own"
-		return fault
+		return q.script.placed(q.marks[0].source, true, diag.New("work in a CREATE TEMP TABLE, or give the table a step of its own",
+			"this statement changes the database, and a step may change only its output"))
 	}
 	for _, read := range found.reads {
 		if !allowed[read] && q.session.db != "" {
-			fault.Err, fault.Exact = &UndeclaredError{q.session.label(read)}, false
-			q.session.pointAt(fault, read.Table)
-			return fault
+			return q.atName(read.Table, &UndeclaredError{q.session.label(read)})
 		}
 	}
 	return nil
-}
-
-// pointAt gives a fault that has no exact place that of the first mention of a name.
-func (s *Session) pointAt(fault *ScriptError, name string) {
-	if fault.Exact {
-		return
-	}
-	for _, t := range s.traits.Syntax.tokens(fault.Script.Text) {
-		if t.start >= fault.Offset && t.name() == strings.ToLower(name) {
-			fault.Offset, fault.Exact = t.start, true
-			return
-		}
-	}
 }
 
 // UnknownTableError is SQLite's complaint about a name that no table has.
@@ -291,19 +274,23 @@ type UnknownTableError struct {
 
 func (e *UnknownTableError) Error() string { return "no such table: " + e.Table }
 
-// advise adds a fix to SQLite's complaints about names. The other engines give hints of their own.
-func (s *Session) advise(fault *ScriptError) {
-	message := fault.Err.Error()
-	if name, found := strings.CutPrefix(message, "no such table: "); found {
+// advise adds to SQLite's complaints about names, and gives any table that is meant. The other engines have hints of their own.
+func (s *Session) advise(complaint error) (advised error, table string) {
+	if name, found := strings.CutPrefix(complaint.Error(), "no such table: "); found {
 		name = strings.TrimPrefix(name, "main.")
-		fault.Err = &UnknownTableError{name}
-		s.pointAt(fault, name)
-	} else if name, found := strings.CutPrefix(message, "no such column: "); found {
-		name, _, _ = strings.Cut(name, " - should this be")
-		name = strings.Trim(name[strings.LastIndexByte(name, '.')+1:], `"`)
-		others := slices.DeleteFunc(slices.Clone(s.columnNames), func(column string) bool { return strings.EqualFold(column, name) })
-		if len(others) == len(s.columnNames) && len(others) > 0 {
-			fault.Fix = suggest.Hint(name, slices.Values(others), "the columns are "+table.List(others))
-		}
+		return &UnknownTableError{name}, name
 	}
+	if name, found := strings.CutPrefix(complaint.Error(), "no such column: "); found {
+		return diag.New(s.columnHint(name), "%w", complaint), ""
+	}
+	return complaint, ""
+}
+
+func (s *Session) columnHint(name string) string {
+	name, _, _ = strings.Cut(name, " - should this be")
+	name = strings.Trim(name[strings.LastIndexByte(name, '.')+1:], `"`)
+	if len(s.columnNames) == 0 || slices.ContainsFunc(s.columnNames, func(column string) bool { return strings.EqualFold(column, name) }) {
+		return ""
+	}
+	return suggest.Hint(name, slices.Values(s.columnNames), "the columns are "+table.List(s.columnNames))
 }

@@ -1,11 +1,11 @@
 package database
 
 import (
-	"fmt"
+	"errors"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"example.com/flow/internal/diag"
 )
 
 // Script is SQL that a user wrote, and where it stands.
@@ -16,56 +16,27 @@ type Script struct {
 	Line int
 }
 
-// ScriptError is a fault at a place in a Script.
-type ScriptError struct {
-	Script Script
-	// Offset is the byte at fault if Exact, and else the start of the statement.
-	Offset int
-	Exact  bool
-	Err    error
-	// Fix says what to do about it; it may be empty.
-	Fix string
+// placed is a complaint about the script's byte at offset, with a caret there if exact. Behind it is an *SQLError.
+func (s Script) placed(offset int, exact bool, complaint error) *diag.Error {
+	fault := diag.From(complaint)
+	fault.Err = &SQLError{Offset: offset, Err: complaint}
+	if s.File != "" {
+		fault.File, fault.Line = s.File, s.lineAt(offset)
+	}
+	if exact {
+		before := s.Text[:offset]
+		after, _, _ := strings.Cut(s.Text[offset:], "\n")
+		fault.Excerpt = diag.Excerpt(int(s.lineAt(offset)), before[strings.LastIndexByte(before, '\n')+1:], after)
+	}
+	return fault
 }
 
-func (e *ScriptError) Unwrap() error { return e.Err }
-
-func (e *ScriptError) Error() string {
-	before := e.Script.Text[:e.Offset]
-	line := max(e.Script.Line, 1) + strings.Count(before, "\n")
-	message := e.Err.Error()
-	if e.Script.File != "" {
-		message = fmt.Sprintf("%s:%d: %s", e.Script.File, line, message)
-	}
-	if e.Exact {
-		after, _, _ := strings.Cut(e.Script.Text[e.Offset:], "\n")
-		message += excerpt(line, before[strings.LastIndexByte(before, '\n')+1:], after)
-	}
-	if e.Fix != "" {
-		message += "\n  fix: " + e.Fix
-	}
-	return message
-}
-
-// excerpt draws a line with a caret between before and after.
-func excerpt(line int, before, after string) string {
-	const reach = 80
-	if runes := []rune(before); len(runes) > reach {
-		before = "…" + string(runes[len(runes)-reach:])
-	}
-	if runes := []rune(after); len(runes) > reach {
-		after = string(runes[:reach]) + "…"
-	}
-	shown := strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, before+after)
-	return fmt.Sprintf("\n%5d | %s\n      | %*s^", line, strings.TrimRight(shown, " "), utf8.RuneCountInString(before), "")
+func (s Script) lineAt(offset int) int64 {
+	return int64(max(s.Line, 1) + strings.Count(s.Text[:offset], "\n"))
 }
 
 func (s Script) errorAt(t token, fix, format string, args ...any) error {
-	return &ScriptError{Script: s, Offset: t.start, Exact: true, Err: fmt.Errorf(format, args...), Fix: fix}
+	return s.placed(t.start, true, diag.New(fix, format, args...))
 }
 
 // split gives the tokens of each statement, without its semicolon. There is at least one.
@@ -99,7 +70,7 @@ func (s Script) split(syntax Syntax) ([][]token, error) {
 		statements = append(statements, current)
 	}
 	if len(statements) == 0 {
-		return nil, &ScriptError{Script: s, Err: fmt.Errorf("there is no SQL statement")}
+		return nil, s.placed(0, false, errors.New("there is no SQL statement"))
 	}
 	return statements, nil
 }

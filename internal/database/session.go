@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -140,22 +141,23 @@ func namesOf(columns []table.Column) []string {
 	return names
 }
 
-// ShapeError is columns that no table of the engine can have.
-type ShapeError struct{ Cause, Fix string }
-
-func (e *ShapeError) Error() string { return e.Cause + "\n  fix: " + e.Fix }
+// ErrShape is behind a refusal of columns that no table of the engine can have. It does not name their source.
+var ErrShape = errors.New("the columns fit no table")
 
 // fits refuses columns that the engine cannot hold, or whose names it would cut short.
 func (s *Session) fits(columns []table.Column) error {
+	refuse := func(fix, format string, args ...any) error {
+		return &diag.Error{Cause: fmt.Sprintf(format, args...), Fix: fix, Err: ErrShape}
+	}
 	if most := s.traits.MaxColumns; most > 0 && len(columns) > most {
-		return &ShapeError{fmt.Sprintf("there are %d columns, and a table in %s holds at most %d", len(columns), s.traits.Name, most), "list the columns that you need under a [load] step"}
+		return refuse("list the columns that you need under a [load] step", "there are %d columns, and a table in %s holds at most %d", len(columns), s.traits.Name, most)
 	}
 	if len(columns) == 0 {
-		return &ShapeError{"there are no columns, and a table needs one", "list the columns under a [load] step"}
+		return refuse("list the columns under a [load] step", "there are no columns, and a table needs one")
 	}
 	for _, column := range columns {
 		if most := s.traits.MaxName; most > 0 && len(column.Name) > most {
-			return &ShapeError{fmt.Sprintf("the column name %s is longer than the %d bytes that %s allows", column.Name, most, s.traits.Name), "give it a shorter name under a [load] step"}
+			return refuse("give it a shorter name under a [load] step", "the column name %s is longer than the %d bytes that %s allows", column.Name, most, s.traits.Name)
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 
 	"example.com/flow/internal/database/cleaning"
 	"example.com/flow/internal/database/csqlite"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -75,7 +76,7 @@ func (c *sqliteConn) explain(err error) error {
 	case !ok:
 		return err
 	case fault.Locked():
-		return fmt.Errorf("%s %w", c.place.Public, errLocked)
+		return diag.New("wait for it, or close it", "%s is %w", c.place.Public, errLocked)
 	case fault.InFile():
 		return fmt.Errorf("%s: %w", c.place.Public, err)
 	}

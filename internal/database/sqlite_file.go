@@ -6,9 +6,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+
+	"example.com/flow/internal/diag"
 )
 
-var errLocked = errors.New("is locked by another program\n  fix: wait for it, or close it")
+var errLocked = errors.New("locked by another program")
 
 // File is a SQLite file that is a step's input or output as a whole, and no database of the workflow.
 type File struct {
@@ -77,7 +79,7 @@ func ClearFile(ctx context.Context, path, label string) error {
 			return cmp.Or(ctx.Err(), err)
 		}
 		if kind != Missing {
-			return errors.New(label + " holds tables that steps have made, and writing the whole file would lose them\n  fix: give the output another name")
+			return diag.New("give the output another name", "%s holds tables that steps have made, and writing the whole file would lose them", label)
 		}
 	}
 	for _, log := range sqliteLogFiles(path) {

@@ -4,10 +4,10 @@ package database
 
 import (
 	"context"
-	"errors"
 	"io"
 
 	"example.com/flow/internal/database/csqlite"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -89,7 +89,7 @@ func (r *sqliteRows) Next() (*table.Batch, error) {
 
 func (r *sqliteRows) startOver() error {
 	if r.retyped {
-		return &SQLError{Offset: -1, Err: errors.New("a column of the result changes its type from one run to the next; give it one with CAST")}
+		return &SQLError{Offset: -1, Err: diag.New("give it one with CAST", "a column of the result changes its type from one run to the next")}
 	}
 	for !r.last {
 		if err := r.fetch(); err != nil {

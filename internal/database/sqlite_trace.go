@@ -4,9 +4,10 @@ package database
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
+
+	"example.com/flow/internal/diag"
 )
 
 const explainPrefix = "EXPLAIN "
@@ -49,7 +50,7 @@ func (c *sqliteConn) compileProgram(ctx context.Context, statement Statement) (p
 func (c *sqliteConn) refuseChange(ctx context.Context, statement Statement) error {
 	p, err := c.compileProgram(ctx, statement)
 	if err == nil && p.writes {
-		err = &SQLError{Offset: 0, Err: errors.New("this statement changes a database that is only being read; a CREATE TEMP TABLE would not")}
+		err = &SQLError{Offset: 0, Err: diag.New("work in a CREATE TEMP TABLE", "this statement changes a database that is only being read")}
 	}
 	return err
 }

@@ -60,7 +60,7 @@ func (r *run) append(ctx context.Context) error {
 		return err
 	}
 	if len(offers) == 0 && existing.Columns == nil {
-		return errNoInput
+		return noInput()
 	}
 	inputs, sources, corrected, err := r.choose(offers, existing)
 	if err != nil {

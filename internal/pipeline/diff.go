@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/flow/internal/database"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -40,12 +41,12 @@ func (r *run) diffInPlace(ctx context.Context, old, new Ref, labels [2]string) (
 func (r *run) diffHeld(ctx context.Context, old, new []Ref, labels [2]string) (*database.Query, database.Changes, error) {
 	for _, input := range old {
 		if slices.ContainsFunc(new, func(other Ref) bool { return other.Name == input.Name && other.Path == input.Path }) {
-			return nil, database.Changes{}, fmt.Errorf("%s is both among the old inputs and the new", shown(input))
+			return nil, database.Changes{}, diag.New("narrow the glob that takes it in", "%s is both among the old inputs and the new", shown(input))
 		}
 	}
 	sources, err := r.sources(ctx, slices.Concat(old, new))
 	if err == nil && len(sources) == 0 {
-		err = errNoInput
+		err = noInput()
 	}
 	if err != nil {
 		return nil, database.Changes{}, err

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -41,7 +42,7 @@ func decodeScript(body io.Reader, name string) (database.Script, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(body, unicode.BOMOverride(encoding.UTF8Validator)), maxScriptBytes+1))
 	switch {
 	case errors.Is(err, encoding.ErrInvalidUTF8):
-		err = diag.New("save it as UTF-8", "%s:%d: the text is not UTF-8", name, 1+strings.Count(string(text), "\n"))
+		err = &diag.Error{File: name, Line: int64(1 + bytes.Count(text, []byte("\n"))), Cause: "the text is not UTF-8", Fix: "save it as UTF-8"}
 	case len(text) > maxScriptBytes:
 		err = diag.New("load data with [load], or give a dump to the database's own program in a shell step", "%s is longer than the %d MiB that a .sql file may have", name, maxScriptBytes>>20)
 	}
@@ -155,8 +156,8 @@ func (r *run) bring(ctx context.Context, session *database.Session, inputs []Ref
 		if err == nil {
 			err = hold(t.name, feed)
 		}
-		if _, ok := errors.AsType[*database.ShapeError](err); ok {
-			err = fmt.Errorf("%s: %w", r.spelled(t.group), err)
+		if errors.Is(err, database.ErrShape) {
+			err = database.In(r.spelled(t.group), err)
 		}
 		if err != nil {
 			return nil, err
@@ -167,7 +168,7 @@ func (r *run) bring(ctx context.Context, session *database.Session, inputs []Ref
 
 // advise adds what only the step knows to an error about a table.
 func (r *run) advise(err error, inputs []Ref) error {
-	placed, ok := errors.AsType[*database.ScriptError](err)
+	placed, ok := errors.AsType[*diag.Error](err)
 	if !ok {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -143,10 +142,10 @@ func Run(ctx context.Context, w *workspace.Workspace, job Job) error {
 	err = r.makeOutputs(ctx)
 	r.close()
 	if breach, ok := errors.AsType[*database.BreachError](err); ok {
-		err = r.explainBreach(ctx, breach, err)
+		err = r.explainBreach(ctx, breach)
 	}
-	if _, ok := errors.AsType[*database.ShapeError](err); ok && !r.queries() {
-		err = fmt.Errorf("%s: %w", r.spelledAll(r.data), err)
+	if errors.Is(err, database.ErrShape) && !r.queries() {
+		err = database.In(r.spelledAll(r.data), err)
 	}
 	return errors.Join(err, r.keepRejects(err == nil))
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"example.com/flow/internal/database"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format"
 	"example.com/flow/internal/store"
 	"example.com/flow/internal/table"
@@ -31,7 +32,7 @@ func (r *run) feed(ctx context.Context) (feed database.Feed, err error) {
 // join puts the inputs' rows together. One table that nothing reshapes keeps its own names and types.
 func (r *run) join(ctx context.Context, inputs []Ref) (feed database.Feed, err error) {
 	if inputs = present(inputs); len(inputs) == 0 {
-		return feed, errNoInput
+		return feed, noInput()
 	}
 	if len(inputs) == 1 && inputs[0].isTable() && !r.reshapes {
 		feed.Query, err = r.tableQuery(ctx, inputs[0])
@@ -44,7 +45,9 @@ func (r *run) join(ctx context.Context, inputs []Ref) (feed database.Feed, err e
 	return feed, err
 }
 
-var errNoInput = errors.New("none of the step's inputs exists, so there are no columns to make its output of")
+func noInput() error {
+	return diag.New("make one of them, with just a header if need be", "none of the step's inputs exists, so there are no columns to make its output of")
+}
 
 func present(inputs []Ref) []Ref {
 	return slices.DeleteFunc(slices.Clone(inputs), func(input Ref) bool { return input.Absent })

@@ -56,7 +56,7 @@ func (r *run) writeTablePerInput(ctx context.Context) error {
 		}
 	}
 	if len(tables) == 0 {
-		return errNoInput
+		return noInput()
 	}
 	if err := r.distinct(tables); err != nil {
 		return err
@@ -75,10 +75,8 @@ func (r *run) writeTablePerInput(ctx context.Context) error {
 			}
 			outcomes[i], err = file.Add(ctx, database.Target{Table: t.name, Stored: t.name, Rules: r.rules}, database.Feed{Rows: rows})
 			_ = rows.Close()
-			if _, named := errors.AsType[*diag.Error](err); err != nil && !named {
-				return fmt.Errorf("%s: %w", r.spelled(t.group), err)
-			} else if err != nil {
-				return err
+			if err != nil {
+				return database.In(r.spelled(t.group), err)
 			}
 		}
 		return nil

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"example.com/flow/internal/database"
 	"example.com/flow/internal/diag"
@@ -51,19 +50,21 @@ func (r *run) sayAppended(output string, outcome database.Outcome, taken, known 
 }
 
 // explainBreach adds the file and line of each bad row. It reads the files again, so that a load that passes never pays for them.
-func (r *run) explainBreach(ctx context.Context, breach *database.BreachError, err error) error {
-	// An error that wraps the breach has taken its text already.
-	prefix, _ := strings.CutSuffix(err.Error(), breach.Error())
+func (r *run) explainBreach(ctx context.Context, breach *database.BreachError) error {
 	if r.reread != nil {
 		if rows, err := r.reread(ctx); err == nil {
 			_ = table.Consume(rows, func(rows table.Rows) error { return locate(rows, breach) }) // the breach stands without its places
 			_ = rows.Close()
 		}
 	}
-	if len(r.Outputs) == 0 {
-		return fmt.Errorf("%s%w", prefix, breach)
+	switch {
+	case len(r.Outputs) == 0:
+		return breach
+	case r.mode == database.AsView:
+		return diag.New("put the check on the step that makes the table, to keep such rows out of both",
+			"%w\n  a view has no rows of its own, so if %s exists, it shows its tables as they are now", breach, written(r.Outputs[0]))
 	}
-	return fmt.Errorf("%s%w\n  %s is left as it was", prefix, breach, written(r.Outputs[0]))
+	return diag.New("", "%w\n  %s is left as it was", breach, written(r.Outputs[0]))
 }
 
 func locate(rows table.Rows, breach *database.BreachError) error {

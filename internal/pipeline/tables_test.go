@@ -163,9 +163,7 @@ func TestVersionsAndOwnership(t *testing.T) {
 		p.try(SQL, "db:theirs <-", "SELECT 9 AS n"), p.try(SQL, "db:theirs <-", "SELECT 9 AS n", "mode:append"),
 		pool.Drop(ctx, "db", "theirs"), pool.Rename(ctx, "db", "v", "theirs"),
 	} {
-		if _, ok := errors.AsType[*database.NotOwnedError](err); !ok {
-			t.Errorf("got %v, want a refusal", err)
-		}
+		p.wantError(err, "flow --adopt db:theirs")
 	}
 	p.must(pool.Adopt(ctx, "db", "theirs"))
 	p.run(SQL, "db:theirs <-", "SELECT 9 AS n", "mode:append")

@@ -24,7 +24,7 @@ func (r *run) upsert(ctx context.Context) error {
 	}
 	if len(sources) == 0 {
 		if existing.Columns == nil {
-			return errNoInput
+			return noInput()
 		}
 		sources = []format.Source{{Name: "no input", Rows: func(context.Context) (table.Rows, error) { return noRows(existing.Columns), nil }}}
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"example.com/flow/internal/diag"
 )
 
 // Body is the list of columns under a [load] step. The zero Body takes every column as it comes.
@@ -53,20 +55,23 @@ func ParseBody(text, file string, firstLine int) (Body, error) {
 	named := map[string]bool{}
 	for i, line := range strings.Split(text, "\n") {
 		place := fmt.Sprintf("%s:%d", file, firstLine+i)
+		refuse := func(cause string) (Body, error) {
+			return Body{}, &diag.Error{File: file, Line: int64(firstLine + i), Cause: cause}
+		}
 		line = strings.TrimSpace(line)
 		switch {
 		case line == "" || line[0] == ';' || line[0] == '#':
 		case line == "*" && body.Star:
-			return Body{}, fmt.Errorf("%s: * stands twice among the columns", place)
+			return refuse("* stands twice among the columns")
 		case line == "*":
 			body.Star, body.StarAt = true, len(body.Columns)
 		default:
 			column, err := parseBodyLine(line)
 			if err != nil {
-				return Body{}, fmt.Errorf("%s: %w", place, err)
+				return refuse(err.Error())
 			}
 			if named[column.Name] {
-				return Body{}, fmt.Errorf("%s: the column %s is listed twice", place, column.Name)
+				return refuse("the column " + column.Name + " is listed twice")
 			}
 			named[column.Name], column.Place = true, place
 			body.Columns = append(body.Columns, column)
