@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"example.com/flow/internal/database"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format"
 	"example.com/flow/internal/format/nested"
 	"example.com/flow/internal/pipeline"
@@ -104,8 +105,8 @@ func (q *inquiry) lookup(name string) (string, bool) {
 
 // advise adds what only the command line knows to an error in the SQL.
 func (q *inquiry) advise(err error) error {
-	placed, ok := errors.AsType[*database.ScriptError](err)
-	if !ok {
+	placed, ok := errors.AsType[*diag.Error](err)
+	if _, inSQL := errors.AsType[*database.SQLError](err); !ok || !inSQL {
 		return err
 	}
 	if match := regexp.MustCompile(`(?i)\b(?:from|join)\s+(\w+):(\w+)`).FindStringSubmatch(q.argument); match != nil {
