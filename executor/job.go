@@ -76,7 +76,7 @@ func (g *gatherer) outlineJob() *steps.Job {
 	p, step := g.plan.project, g.step()
 	source := step.Source
 	job := &steps.Job{
-		Pos: source.Pos, Options: source.Options, Dir: source.Dir,
+		Pos: source.Pos, Options: source.Options, Dir: source.Dir, Branch: p.config.Branch,
 		Body: string(source.AppendBody(nil)), BodyPos: source.BodyPos(), Vars: source.Vars(),
 	}
 	job.Inputs, job.Outputs = g.artifacts()

@@ -102,6 +102,8 @@ type Job struct {
 	Env []string
 	// Dir is the working folder.
 	Dir string
+	// Branch is the one that the run is on, or "".
+	Branch string
 
 	// The fields below are set for Run alone.
 
