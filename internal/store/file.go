@@ -23,8 +23,11 @@ const PartialPrefix = ".flow-partial-"
 // Local is the machine's own file system.
 type Local struct{}
 
-// Open opens a file; the reader is an *os.File.
-func (Local) Open(_ context.Context, path string) (io.ReadCloser, int64, error) {
+// Open opens a file. The reader is an *os.File, unless it is a named pipe's, which ends with ctx.
+func (Local) Open(ctx context.Context, path string) (io.ReadCloser, int64, error) {
+	if IsPipe(path) {
+		return openPipe(ctx, path), 0, nil
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, 0, err
