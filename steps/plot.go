@@ -100,8 +100,11 @@ func (k plotKind) Run(ctx context.Context, job *Job) error {
 	if err = cmp.Or(err, rows.Close()); err != nil {
 		return err
 	}
-	for _, note := range slices.Concat(c.Assumed, c.LeftOut) {
+	for _, note := range c.Assumed {
 		job.Say(note)
+	}
+	for _, note := range c.LeftOut {
+		job.Warn(note)
 	}
 	for _, output := range job.Outputs {
 		err := k.w.Stores.Write(ctx, output.Path, func(w io.Writer) error {
