@@ -19,6 +19,15 @@ type AppendedInput struct {
 	Content string `json:"content,omitempty"`
 }
 
+// Changed is what an append does with an input that no longer has the rows that it gave before. With "" it stops.
+type Changed string
+
+// The values of the option "changed".
+const (
+	AddChanged     Changed = "add"
+	ReplaceChanged Changed = "replace"
+)
+
 // inputSet finds inputs by what they hold.
 type inputSet map[string]bool
 

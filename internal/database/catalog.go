@@ -40,6 +40,7 @@ type details struct {
 	Key         []string          `json:"key,omitempty"`
 	Indexes     [][]string        `json:"indexes,omitempty"`
 	Require     []string          `json:"require,omitempty"`
+	Basis       string            `json:"basis,omitempty"`
 	Conventions table.Conventions `json:"conventions,omitempty"`
 	View        *viewDefinition   `json:"view,omitempty"`
 	Digest      string            `json:"digest,omitempty"`
@@ -88,7 +89,7 @@ func (s *Session) lookUp(ctx context.Context, names ...Name) (hasCatalog bool, k
 	if kinds, err = s.conn.Lookup(ctx, append([]Name{{Table: catalogTable}, {Table: editsTable}}, names...)); err != nil {
 		return false, nil, err
 	}
-	s.hasEditsTable = kinds[1] != Missing
+	s.hasEditsTable, s.hasLooked = kinds[1] != Missing, true
 	return kinds[0] != Missing, kinds[2:], nil
 }
 

@@ -20,6 +20,10 @@ type Rules struct {
 	Indexes [][]string
 	// Lookup binds the variables of Require.
 	Lookup Lookup
+	// Inputs, if set, gives the step's inputs for a requirement that runs in this session. It brings there those that are wanted.
+	Inputs func(ctx context.Context, s *Session, wanted func(name Name) bool) ([]Input, error)
+	// Basis stands for the variables and inputs that the requirements read. When it changes, old rows are checked again.
+	Basis string
 }
 
 // Checks reports whether the rules can refuse rows.
@@ -43,7 +47,8 @@ func (r Rules) Resolve(columns []table.Column) (Rules, error) {
 		}
 		return found, nil
 	}
-	resolved := Rules{Require: r.Require, Lookup: r.Lookup}
+	resolved := r
+	resolved.Indexes = nil
 	var err error
 	if resolved.Key, err = resolve("key", r.Key); err != nil {
 		return Rules{}, err
@@ -65,7 +70,7 @@ func hasIndex(indexes [][]string, index []string) bool {
 }
 
 func (r Rules) details(mode Mode) details {
-	d := details{Mode: mode, Key: r.Key, Indexes: r.Indexes}
+	d := details{Mode: mode, Key: r.Key, Indexes: r.Indexes, Basis: r.Basis}
 	for _, condition := range r.Require {
 		d.Require = append(d.Require, condition.Text)
 	}
@@ -139,12 +144,13 @@ type checker struct {
 	// from is SQL for the rows, and as is what a requirement may call them.
 	from, as string
 	columns  []string
-	// readsOwnName says that from reads a table that is called as.
+	// table is the one that from reads. readsOwnName says that it is called as.
+	table        Name
 	readsOwnName bool
 }
 
 func (s *Session) checker(rules Rules, from Name, as string, columns []table.Column) checker {
-	return checker{s, rules, s.quoted(from), ParseName(as).Table, namesOf(visible(columns)), from == s.Resolve(as)}
+	return checker{s, rules, s.quoted(from), ParseName(as).Table, namesOf(visible(columns)), from, from == s.Resolve(as)}
 }
 
 func prefixed(d Dialect, alias string, columns []string) string {
@@ -212,8 +218,11 @@ func (c checker) keyUnique(ctx context.Context, within ...string) error {
 
 // required lets a row pass if its condition is NULL, as SQL's CHECK does.
 func (c checker) required(ctx context.Context) error {
-	c.columnNames = c.columns
 	for _, condition := range c.rules.Require {
+		if err := c.bringInputs(ctx, condition); err != nil {
+			return err
+		}
+		c.columnNames = c.columns
 		statements, err := condition.split(c.traits.Syntax)
 		if err != nil {
 			return err
@@ -229,11 +238,31 @@ func (c checker) required(ctx context.Context) error {
 		if c.readsOwnName { // SQLite would take the WITH clause for a loop
 			rows = "SELECT * FROM (" + c.selectRows() + ") AS " + c.Quote(c.as)
 		}
-		if err := c.refuse(ctx, q.within(rows+" WHERE NOT (", ")"), "", `require:"`+condition.Text+`"`, "it is false for %s"); err != nil {
+		bad := q.within(rows+" WHERE NOT (", ")")
+		err = inOrder(
+			func() error { return c.exposeNamed(ctx, strings.ToLower(c.as), q) },
+			func() error { return bad.confine(ctx, InputsOnly, c.table) },
+			func() error { return c.refuse(ctx, bad, "", `require:"`+condition.Text+`"`, "it is false for %s") })
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// bringInputs adds to the scope the inputs that a requirement may read.
+func (c checker) bringInputs(ctx context.Context, condition Script) error {
+	if c.rules.Inputs == nil {
+		return nil
+	}
+	named := condition.Tables(c.traits.Syntax)
+	inputs, err := c.rules.Inputs(ctx, c.Session, func(input Name) bool {
+		return c.aliasOf(input) == nil && input != Name{Table: strings.ToLower(c.as)} && slices.ContainsFunc(named, func(name Name) bool { return name.Table == input.Table })
+	})
+	if err != nil {
+		return err
+	}
+	return c.enter(ctx, inputs, nil)
 }
 
 // inOrder stops at the first step that fails.

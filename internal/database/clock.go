@@ -2,7 +2,6 @@ package database
 
 import (
 	"slices"
-	"strings"
 
 	"example.com/flow/internal/diag"
 )
@@ -26,51 +25,6 @@ func (s Script) Untracked(syntax Syntax) []string {
 	return sentences
 }
 
-// at gives a token that is nothing for a place outside the list.
-func at(tokens []token, i int) token {
-	if i < 0 || i >= len(tokens) {
-		return token{kind: gapToken}
-	}
-	return tokens[i]
-}
-
-// isAny reports whether the token is one of these keywords or signs, which have spaces between them.
-func (t token) isAny(words string) bool {
-	for word := range strings.SplitSeq(words, " ") {
-		if t.is(word) {
-			return true
-		}
-	}
-	return false
-}
-
-// arguments counts those of the call whose name is tokens[i].
-func arguments(tokens []token, i int) int {
-	inside := tokens[i+2:]
-	inside = inside[:groupSize(inside)]
-	if len(inside) == 0 {
-		return 0
-	}
-	return len(splitAtCommas(inside))
-}
-
-// splitAtCommas passes over commas inside brackets.
-func splitAtCommas(tokens []token) [][]token {
-	var parts [][]token
-	start, depth := 0, 0
-	for i, t := range tokens {
-		switch {
-		case t.isAny("( [ {"):
-			depth++
-		case t.isAny(") ] }"):
-			depth--
-		case t.is(",") && depth == 0:
-			parts, start = append(parts, tokens[start:i]), i+1
-		}
-	}
-	return append(parts, tokens[start:])
-}
-
 func readsClock(tokens []token, i int) bool {
 	t, before := tokens[i], at(tokens, i-1)
 	switch {
@@ -81,9 +35,9 @@ func readsClock(tokens []token, i int) bool {
 	case !at(tokens, i+1).is("("):
 		return false
 	case t.isAny("date time datetime julianday unixepoch unix_timestamp"):
-		return arguments(tokens, i) == 0
+		return at(tokens, i+2).is(")")
 	case t.isAny("strftime age"):
-		return arguments(tokens, i) == 1
+		return len(argumentsOf(tokens, i)) == 1
 	}
 	return t.isAny("now today curdate curtime sysdate timeofday clock_timestamp statement_timestamp transaction_timestamp " +
 		"get_current_time get_current_timestamp current_localtime current_localtimestamp ago")
@@ -120,7 +74,7 @@ func readsRandom(tokens []token, i int) bool {
 	case !after.is("("):
 		return false
 	case t.is("rand"):
-		return arguments(tokens, i) == 0
+		return at(tokens, i+2).is(")")
 	}
 	return t.isAny("random randomblob random_normal random_bytes gen_random_uuid gen_random_bytes uuid uuidv4 uuidv7 uuid_short " +
 		"uuid_generate_v1 uuid_generate_v4 sys_guid")

@@ -15,7 +15,7 @@ import (
 type duckdbEngine struct{ Standard }
 
 func (duckdbEngine) Traits() Traits {
-	return Traits{Name: "DuckDB", Sharing: OneUser, Syntax: Syntax{DollarQuotes: true, EscapeStrings: true, NestedComments: true}}
+	return Traits{Name: "DuckDB", Sharing: OneUser, Syntax: Syntax{DollarQuotes: true, EscapeStrings: true, NestedComments: true, TempSchema: duckdbTempSchema}}
 }
 
 func (duckdbEngine) Accepts(address string) bool {
@@ -61,6 +61,8 @@ type duckdbConn struct {
 	// catalog is DuckDB's name for the file.
 	catalog     string
 	temporaries int
+	// explainsFiles says that a statement has named a file or a view, either of which may bring a file into a later plan.
+	explainsFiles bool
 	// unfilled is the table that Create made last, until it gets its rows.
 	unfilled Name
 	// laterIndexes wait for Swap, since DuckDB cannot rename a table that has an index.
@@ -126,6 +128,9 @@ func (c *duckdbConn) Exec(ctx context.Context, statement Statement) error {
 func (c *duckdbConn) Close() error { return c.process.stop() }
 
 func (c *duckdbConn) Lookup(ctx context.Context, names []Name) ([]Kind, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
 	catalog, err := c.ask(ctx, 3, `SELECT if(temporary, 'temp', schema_name), name, kind FROM (
   SELECT database_name, temporary, schema_name, table_name AS name, 'TABLE' AS kind FROM duckdb_tables()
   UNION ALL SELECT database_name, temporary, schema_name, view_name, 'VIEW' FROM duckdb_views() WHERE NOT internal

@@ -80,6 +80,11 @@ const duckdbStatementStart = "/**/"
 
 // run returns when the statements have ended. The first that fails stops the others.
 func (p *duckdbProcess) run(ctx context.Context, sql string) error {
+	return p.runPrinting(ctx, sql, func([]byte) {})
+}
+
+// runPrinting is run, and gives printed each line that the statements print.
+func (p *duckdbProcess) runPrinting(ctx context.Context, sql string, printed func(line []byte)) error {
 	if p.ended != nil {
 		return p.ended
 	}
@@ -93,7 +98,7 @@ func (p *duckdbProcess) run(ctx context.Context, sql string) error {
 	defer context.AfterFunc(ctx, func() { _ = p.command.Process.Kill() })()
 	// If the program has gone, its output says so.
 	_, _ = fmt.Fprintf(p.input, ".read \"%s\"\n.print %s ready\n", strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(p.path("statement")), p.marker)
-	done, alive := p.awaitReady()
+	done, alive := p.awaitReady(printed)
 	said, _ := io.ReadAll(p.complaints)
 	complaint := strings.TrimSpace(string(said))
 	switch {
@@ -113,17 +118,19 @@ func (p *duckdbProcess) run(ctx context.Context, sql string) error {
 	return nil
 }
 
-// awaitReady drops any rows that a statement printed.
-func (p *duckdbProcess) awaitReady() (done, alive bool) {
+func (p *duckdbProcess) awaitReady(printed func(line []byte)) (done, alive bool) {
 	for {
 		line, err := p.output.ReadSlice('\n')
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return false, false
 		}
-		if word, ours := bytes.CutPrefix(line, []byte(p.marker)); ours {
-			if string(word) == " ready\n" {
-				return done, true
-			}
+		// A plan is printed with no line break after it.
+		switch _, word, ours := bytes.Cut(line, []byte(p.marker)); {
+		case !ours:
+			printed(line)
+		case string(word) == " ready\n":
+			return done, true
+		default:
 			done = true
 		}
 	}

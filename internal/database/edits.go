@@ -157,6 +157,11 @@ func (s *Session) edits(ctx context.Context, entries ...entry) (map[Name]string,
 	if len(watched) == 0 {
 		return edits, nil
 	}
+	if !s.hasLooked {
+		if _, _, err := s.lookUp(ctx); err != nil {
+			return nil, err
+		}
+	}
 	inspections, err := s.conn.Inspect(ctx, names)
 	if err != nil {
 		return nil, err

@@ -68,6 +68,8 @@ type Traits struct {
 	// IndexFindsRepeats says that a unique Index fails at once on a repeated key,
 	// and leaves the transaction usable. A key then needs no query of its own.
 	IndexFindsRepeats bool
+	// TracesWrites says that Trace tells of every change to the database, so that a statement's words need not.
+	TracesWrites bool
 	// MaxColumns is the most that a table holds, and MaxName the bytes in a name. 0 is no limit.
 	MaxColumns, MaxName int
 	Syntax              Syntax
@@ -83,6 +85,8 @@ type Syntax struct {
 	BackslashEscapes bool // '…\'…' and "…\"…"
 	HashComments     bool // # to the end of the line; and -- counts only before a space
 	NestedComments   bool
+	// TempSchema, if there is one, holds the temporary tables.
+	TempSchema string
 }
 
 // Name is a table's or view's name, unquoted. An empty Schema is the connection's default.
@@ -96,6 +100,8 @@ func (n Name) String() string {
 	}
 	return n.Schema + "." + n.Table
 }
+
+func (n Name) lower() Name { return Name{strings.ToLower(n.Schema), strings.ToLower(n.Table)} }
 
 // ParseName splits "schema.orders" at its first dot.
 func ParseName(text string) Name {
@@ -134,6 +140,8 @@ const (
 type Statement struct {
 	SQL  string
 	Args []any
+	// audit, if set, is for an engine that learns more of a statement's Reach by running it. Its error undoes the statement's changes.
+	audit func(Reach) error
 }
 
 // Conn is one session, used by one goroutine. No other call is made while the
@@ -145,6 +153,9 @@ type Conn interface {
 	// Query streams a statement's rows, with their values unaltered. An error in
 	// the statement is an *SQLError, here and in Exec and CreateAs.
 	Query(ctx context.Context, statement Statement) (table.Rows, error)
+
+	// Trace tells what a statement would touch, without running it. isSessions knows the bare names that stand for temporary things.
+	Trace(ctx context.Context, statement Statement, isSessions func(name string) bool) (Reach, error)
 
 	// DefaultSchema is the one that every bare name stands in, or "" if there are several.
 	DefaultSchema() string

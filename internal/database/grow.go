@@ -221,15 +221,15 @@ func (s *Session) addIndexes(ctx context.Context, old entry, rules Rules) error 
 	return nil
 }
 
-// checkKept holds the table's old rows to any rule that is new.
+// checkKept holds the table's old rows to any rule that is new, or that reads what has changed.
 func (s *Session) checkKept(ctx context.Context, g growth) error {
 	old := g.existing.entry
-	unchecked := Rules{Lookup: g.rules.Lookup}
+	unchecked := Rules{Lookup: g.rules.Lookup, Inputs: g.rules.Inputs}
 	if len(old.Key) == 0 {
 		unchecked.Key = g.rules.Key
 	}
 	for _, condition := range g.rules.Require {
-		if !slices.Contains(old.Require, condition.Text) {
+		if old.Basis != g.rules.Basis || !slices.Contains(old.Require, condition.Text) {
 			unchecked.Require = append(unchecked.Require, condition)
 		}
 	}

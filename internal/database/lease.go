@@ -15,10 +15,18 @@ import (
 // allTurns is what a step takes to have a database to itself. A reader takes one.
 const allTurns = 1 << 30
 
+// Listener hears what a step's sessions come upon. Each field may be nil.
+type Listener struct {
+	// Say hears of long waits, and Warn of values that lose digits.
+	Say, Warn func(message string)
+	// File hears of a file that SQL is about to read by itself, as the SQL spells it. Its error refuses the statement.
+	File func(name string) error
+}
+
 // Lease is one step's hold on the databases that it uses. It connects to each when first asked.
 type Lease struct {
 	pool    *Pool
-	say     func(string)
+	hear    Listener
 	access  map[*instance]Access
 	release func()
 	// mu lets the goroutine that reads ahead connect too.
@@ -28,9 +36,9 @@ type Lease struct {
 }
 
 // Begin waits for a turn at each database. While it lasts, the caller must not
-// call the Pool's own methods on them. say, which may be nil, hears of long waits.
-func (p *Pool) Begin(ctx context.Context, reads, writes []string, say func(string)) (*Lease, error) {
-	l := &Lease{pool: p, say: say, access: map[*instance]Access{}, sessions: map[*instance]*Session{}}
+// call the Pool's own methods on them.
+func (p *Pool) Begin(ctx context.Context, reads, writes []string, hear Listener) (*Lease, error) {
+	l := &Lease{pool: p, hear: hear, access: map[*instance]Access{}, sessions: map[*instance]*Session{}}
 	for access, names := range [][]string{Read: reads, Write: writes} {
 		for _, name := range names {
 			s, err := p.instance(name)
@@ -65,7 +73,7 @@ func (p *Pool) Begin(ctx context.Context, reads, writes []string, say func(strin
 // without meeting the lock of a step, and keeps it so until release. Call it around
 // a process step that has tables, and release before Stamp or States.
 func (p *Pool) Reserve(ctx context.Context, reads, writes []string) (release func(), err error) {
-	l, err := p.Begin(ctx, reads, writes, nil)
+	l, err := p.Begin(ctx, reads, writes, Listener{})
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +97,7 @@ func (l *Lease) Session(ctx context.Context, db string) (*Session, error) {
 	if access == Read && s.missing() {
 		reached = scratchInstance()
 	}
-	session, err := connect(ctx, reached, db, access, l.say)
+	session, err := connect(ctx, reached, db, access, l.hear)
 	if err == nil {
 		l.sessions[s] = session
 	}
@@ -111,7 +119,7 @@ func (l *Lease) Disconnect(db string) {
 func (l *Lease) Scratch(ctx context.Context) (*Session, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	session, err := connect(ctx, scratchInstance(), "", Write, nil)
+	session, err := connect(ctx, scratchInstance(), "", Write, Listener{File: l.hear.File})
 	if err == nil {
 		l.scratch = append(l.scratch, session)
 	}
@@ -145,7 +153,7 @@ func (s *instance) missing() bool {
 func (p *Pool) with(ctx context.Context, db string, access Access, do func(*Session) error) error {
 	var names [2][]string
 	names[access] = []string{db}
-	l, err := p.Begin(ctx, names[Read], names[Write], nil)
+	l, err := p.Begin(ctx, names[Read], names[Write], Listener{})
 	if err != nil {
 		return err
 	}

@@ -238,6 +238,7 @@ const (
 	mysqlUnknownColumn    = 1054
 	mysqlRowTooLarge      = 1118
 	mysqlTableDenied      = 1142
+	mysqlNoSuchTable      = 1146
 	mysqlConnectionKilled = 1927
 )
 

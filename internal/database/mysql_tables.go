@@ -212,7 +212,7 @@ func (c *mysqlConn) Swap(ctx context.Context, from, to Name) error {
 
 // Expose only takes note, since MySQL has no temporary views.
 func (c *mysqlConn) Expose(_ context.Context, as string, real Name, columns []string) error {
-	c.expose(alias{as, Name{c.schemaOf(real), real.Table}, columns})
+	c.expose(alias{as: as, real: Name{c.schemaOf(real), real.Table}, columns: columns})
 	return nil
 }
 

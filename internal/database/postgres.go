@@ -17,7 +17,7 @@ type postgresEngine struct{ Standard }
 func (postgresEngine) Traits() Traits {
 	return Traits{
 		Name: "PostgreSQL", Sharing: ManyWriters, IndexFindsRepeats: true, MaxColumns: 1600, MaxName: 63,
-		Syntax: Syntax{DollarQuotes: true, EscapeStrings: true, NestedComments: true},
+		Syntax: Syntax{DollarQuotes: true, EscapeStrings: true, NestedComments: true, TempSchema: postgresTempSchema},
 	}
 }
 
@@ -156,7 +156,7 @@ func (c *postgresConn) runOn(ctx context.Context, name Name, script string) erro
 }
 
 func (c *postgresConn) Exec(ctx context.Context, statement Statement) error {
-	do := func() error { return c.startFramed(ctx, statement.SQL).close() }
+	do := func() error { return c.runAudited(ctx, "", statement) }
 	if createsTemporary(c.Traits().Syntax, statement.SQL) {
 		return c.runTemporary(ctx, do)
 	}

@@ -60,7 +60,9 @@ func postgresColumn(field pgconn.FieldDescription) resultColumn {
 type postgresResult struct {
 	reader  *pgconn.ResultReader
 	explain func(error) error
-	blobs   []int
+	// finish, if set, is called once, with the statement's outcome, and gives the final one.
+	finish func(error) error
+	blobs  []int
 }
 
 // start uses the extended protocol, which takes exactly one statement.
@@ -83,7 +85,10 @@ func (c *postgresConn) startFramed(ctx context.Context, sql string) *postgresRes
 }
 
 func (c *postgresConn) Query(ctx context.Context, statement Statement) (table.Rows, error) {
-	result := c.startFramed(ctx, statement.SQL)
+	result, err := c.audited(ctx, "", statement)
+	if err != nil {
+		return nil, err
+	}
 	var columns []resultColumn
 	for i, field := range result.reader.FieldDescriptions() {
 		columns = append(columns, postgresColumn(field))
@@ -121,7 +126,12 @@ func (r *postgresResult) next() ([][]byte, error) {
 
 func (r *postgresResult) close() error {
 	_, err := r.reader.Close()
-	return r.explain(err)
+	if err = r.explain(err); r.finish != nil {
+		finish := r.finish
+		r.finish = nil
+		return finish(err)
+	}
+	return err
 }
 
 func postgresCopyFormat() bulkFormat {

@@ -124,9 +124,8 @@ func (c *postgresConn) CreateAs(ctx context.Context, name Name, query Statement)
 	if err := c.needSchema(ctx, name.Schema); err != nil {
 		return err
 	}
-	prefix := "CREATE TABLE " + QuoteName(c, name) + " AS "
-	if err := c.startFramed(ctx, prefix+query.SQL).close(); err != nil {
-		return shiftOffset(err, prefix)
+	if err := c.runAudited(ctx, "CREATE TABLE "+QuoteName(c, name)+" AS ", query); err != nil {
+		return err
 	}
 	return c.analyze(ctx, name)
 }
@@ -168,7 +167,7 @@ func (c *postgresConn) Expose(ctx context.Context, as string, real Name, columns
 		"; CREATE VIEW "+QuoteName(c, view)+" AS "+selectColumns(c, QuoteName(c, found[0].name), columns))
 	// A read replica has no temporary views, nor has a role without that right.
 	if isRefusal(err) && !c.inTransaction() {
-		c.expose(alias{as, found[0].name, columns})
+		c.expose(alias{as: as, real: found[0].name, columns: columns})
 		return nil
 	}
 	return err

@@ -43,7 +43,9 @@ func (s *Session) compile(script Script, tokens []token, lookup Lookup) (*Query,
 		q.marks = append(q.marks, mark{sql.Len(), copied})
 	}
 	for i, t := range tokens {
-		if t.kind == variableToken {
+		if t.instead != "" {
+			put(t, t, t.instead)
+		} else if t.kind == variableToken {
 			value, known := "", false
 			if lookup != nil {
 				value, known = lookup(t.text[1:])
@@ -133,9 +135,9 @@ type queryRows struct {
 
 func (r queryRows) Next() (*table.Batch, error) {
 	batch, err := r.Rows.Next()
-	if noted, ok := r.Rows.(interface{ Notes() []string }); ok && errors.Is(err, io.EOF) && r.query.session.say != nil {
+	if noted, ok := r.Rows.(interface{ Notes() []string }); ok && errors.Is(err, io.EOF) && r.query.session.hear.Warn != nil {
 		for _, note := range noted.Notes() {
-			r.query.session.say(note)
+			r.query.session.hear.Warn(note)
 		}
 	}
 	return batch, r.query.explain(err)

@@ -13,71 +13,102 @@ import (
 
 // Input is a table that a script may read.
 type Input struct {
-	// As is what the script calls it, which may have a schema: "orders", "sales.orders".
-	As string
-	// Stored is its name in the session's database. Held is set instead for rows that were brought there.
-	Stored string
-	Held   *Held
+	// As is what the script calls it, which may have a schema: "orders", "sales.orders". Aliased says that this is not its own name.
+	As      string
+	Aliased bool
+	// Stored is its name in the session's database, and OnBranch says that this is a branch's own version.
+	Stored   string
+	OnBranch bool
+	// Held is set instead for rows that were brought there.
+	Held *Held
 }
 
 // scope is what a session's scripts know of their inputs.
 type scope struct {
+	aliases []alias
 	// renames gives the one word that stands for a name with a schema.
 	renames map[Name]string
-	// declared are the inputs that the database itself holds.
+	// declared are the inputs that the database itself holds, and behind, once it is needed, what the views among them read.
 	declared []Name
+	behind   map[Name]bool
+	// temporary has the tables that the script has made.
+	temporary map[string]bool
 	// columnNames are for hints.
 	columnNames []string
 }
 
 // alias is an input with the bare name that must lead to it.
 type alias struct {
-	as   string
-	real Name
+	as           string
+	called, real Name
 	// columns is set if the table has one that scripts should not see.
-	columns []string
+	columns                 []string
+	held, onBranch, exposed bool
 }
 
 func (a alias) needed() bool { return a.columns != nil || a.real != Name{Table: a.as} }
 
-// enter makes inputs the session's scope.
-func (s *Session) enter(ctx context.Context, inputs []Input) ([]alias, error) {
-	s.scope = scope{renames: map[Name]string{}}
-	sharing := map[string]int{}
-	for _, input := range inputs {
-		sharing[ParseName(strings.ToLower(input.As)).Table]++
+// aliasOf finds the input that a name in lower case stands for, or gives nil.
+func (s *scope) aliasOf(name Name) *alias {
+	if as, renamed := s.renames[name]; renamed {
+		name = Name{Table: as}
 	}
-	aliases := make([]alias, len(inputs))
-	for i, input := range inputs {
-		called := ParseName(strings.ToLower(input.As))
-		a := alias{as: called.Table}
-		if called.Schema != "" {
-			if sharing[called.Table] > 1 {
-				a.as = called.String()
-			}
+	for i, a := range s.aliases {
+		if name == a.called || name == (Name{Table: a.as}) {
+			return &s.aliases[i]
+		}
+	}
+	return nil
+}
+
+func (s *scope) isSessions(name string) bool {
+	return s.temporary[name] || s.aliasOf(Name{Table: name}) != nil
+}
+
+// enter adds to the session's scope the inputs that it lacks. The tables that are written show all their columns.
+func (s *Session) enter(ctx context.Context, inputs []Input, written []Name) error {
+	if s.renames == nil {
+		s.renames, s.temporary = map[Name]string{}, map[string]bool{}
+	}
+	sharing, entered := map[string]int{}, map[Name]bool{}
+	for _, a := range s.aliases {
+		entered[a.called] = true
+	}
+	for _, input := range inputs {
+		sharing[ParseName(input.As).lower().Table]++
+	}
+	for _, input := range inputs {
+		called := ParseName(input.As).lower()
+		if entered[called] {
+			continue
+		}
+		a := alias{as: called.Table, called: called, held: input.Held != nil, onBranch: input.OnBranch}
+		if sharing[called.Table] > 1 {
+			a.as = called.String()
 		}
 		var columns []table.Column
-		if input.Held != nil {
+		if a.held {
 			a.real, columns = input.Held.name, input.Held.columns
 		} else {
 			a.real = s.Resolve(input.Stored)
 			var err error
 			if columns, err = s.inputColumns(ctx, a.real); err != nil {
-				return nil, err
+				return err
 			}
-			s.declared = append(s.declared, a.real)
+			s.declared, s.behind = append(s.declared, a.real), nil
 		}
 		shown := namesOf(visible(columns))
-		if len(shown) < len(columns) {
+		if len(shown) < len(columns) && (a.onBranch || !slices.ContainsFunc(written, func(name Name) bool { return name.Table == called.Table })) {
 			a.columns = shown
 		}
 		if called.Schema != "" && (a.real != called || a.columns != nil) {
 			s.renames[called] = a.as
+		} else if called.Schema == "" && !a.held && !input.Aliased && a.needed() && s.conn.DefaultSchema() != "" {
+			s.renames[Name{s.conn.DefaultSchema(), a.as}.lower()] = a.as
 		}
-		s.columnNames = append(s.columnNames, shown...)
-		aliases[i] = a
+		s.aliases, s.columnNames = append(s.aliases, a), append(s.columnNames, shown...)
 	}
-	return aliases, nil
+	return nil
 }
 
 func (s *Session) inputColumns(ctx context.Context, name Name) ([]table.Column, error) {
@@ -129,79 +160,25 @@ func (s *Session) OwnTables(ctx context.Context) ([]string, error) {
 	return tables, err
 }
 
-// Permission is what a script may do besides reading its inputs. Only SQLite holds it to that.
-type Permission uint8
-
-const (
-	// InputsOnly allows temporary tables.
-	InputsOnly Permission = iota
-	// ReadAny allows reading every table too.
-	ReadAny
-	// WriteAny allows everything, and its last statement need give no rows.
-	WriteAny
-)
-
-// UndeclaredError is a read of a table that is not among a step's inputs.
-type UndeclaredError struct {
-	Table string
-}
-
-func (e *UndeclaredError) Error() string {
-	return fmt.Sprintf("the query reads %s, which is not among the step's inputs, so a change to it would go unnoticed", e.Table)
-}
-
-// reach is what a statement touches in the database itself.
-type reach struct {
-	reads  []Name
-	writes bool
-}
-
-// tracer is a Conn that can tell a statement's reach without running it.
-type tracer interface {
-	trace(ctx context.Context, statement Statement) (reach, error)
-}
-
-// Prepare makes the inputs known by their names, runs all but the last of the script's statements, and gives that one.
-func (s *Session) Prepare(ctx context.Context, script Script, inputs []Input, lookup Lookup, permission Permission) (*Query, error) {
-	statements, err := script.split(s.traits.Syntax)
-	if err == nil && permission != WriteAny {
-		err = script.givesRows(statements[len(statements)-1])
-	}
-	if err != nil {
-		return nil, err
-	}
-	aliases, err := s.enter(ctx, inputs)
-	if err != nil {
-		return nil, err
-	}
-	allowed, err := s.allowed(ctx, permission)
-	if err != nil {
-		return nil, err
-	}
-	queries := make([]*Query, len(statements))
-	for i, tokens := range statements {
-		if queries[i], err = s.compile(script, tokens, lookup); err != nil {
-			return nil, err
+// exposeNamed exposes the inputs that the queries name, but for one.
+func (s *Session) exposeNamed(ctx context.Context, but string, queries ...*Query) error {
+	bare := map[string]bool{}
+	for _, q := range queries {
+		tokens := s.traits.Syntax.tokens(q.statement.SQL)
+		for i, t := range tokens {
+			bare[t.word()] = bare[t.word()] || !at(tokens, i-1).is(".")
 		}
 	}
-	for _, a := range aliases {
+	for i, a := range s.aliases {
 		// A session that may make no temporary view can still read schema.table by that name.
-		if a.needed() && slices.ContainsFunc(queries, func(q *Query) bool { return q.saysBare(a.as) }) {
+		if a.needed() && !a.exposed && a.as != but && bare[a.as] {
 			if err := s.expose(ctx, a); err != nil {
-				return nil, err
+				return err
 			}
+			s.aliases[i].exposed = true
 		}
 	}
-	for i, q := range queries {
-		err := q.confine(ctx, allowed)
-		if err == nil && i < len(queries)-1 {
-			err = q.explain(s.conn.Exec(ctx, q.statement))
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return queries[len(queries)-1], nil
+	return nil
 }
 
 // renamer is a Conn that can give a temporary table the name itself. Unlike a view it then has row numbers, and can be updated or indexed.
@@ -210,61 +187,10 @@ type renamer interface {
 }
 
 func (s *Session) expose(ctx context.Context, a alias) error {
-	if conn, able := s.conn.(renamer); able && a.columns == nil && !slices.Contains(s.declared, a.real) {
+	if conn, able := s.conn.(renamer); able && a.held && a.columns == nil {
 		return conn.renameTemp(ctx, a.real, a.as)
 	}
 	return s.conn.Expose(ctx, a.as, a.real, a.columns)
-}
-
-// saysBare reports whether the statement has this name without a schema before it.
-func (q *Query) saysBare(name string) bool {
-	tokens := q.session.traits.Syntax.tokens(q.statement.SQL)
-	for i, t := range tokens {
-		if t.word() == name && (i == 0 || !tokens[i-1].is(".")) {
-			return true
-		}
-	}
-	return false
-}
-
-// allowed holds the declared tables and all behind them. It is nil if scripts are not confined.
-func (s *Session) allowed(ctx context.Context, permission Permission) (map[Name]bool, error) {
-	conn, able := s.conn.(tracer)
-	if !able || permission != InputsOnly {
-		return nil, nil
-	}
-	allowed := map[Name]bool{}
-	for _, name := range s.declared {
-		found, err := conn.trace(ctx, Statement{SQL: "SELECT * FROM " + s.quoted(name)})
-		if err != nil {
-			return nil, err
-		}
-		for _, read := range append(found.reads, name) {
-			allowed[read] = true
-		}
-	}
-	return allowed, nil
-}
-
-// confine refuses a statement that would make the workflow's graph a lie.
-func (q *Query) confine(ctx context.Context, allowed map[Name]bool) error {
-	if allowed == nil {
-		return nil
-	}
-	found, err := q.session.conn.(tracer).trace(ctx, q.statement)
-	if err != nil {
-		return q.explain(err)
-	}
-	if found.writes && q.session.db != "" {
-		return q.script.placed(q.marks[0].source, true, diag.New("work in a CREATE TEMP TABLE, or give the table a step of its own",
-			"this statement changes the database, and a step may change only its output"))
-	}
-	for _, read := range found.reads {
-		if !allowed[read] && q.session.db != "" {
-			return q.atName(read.Table, &UndeclaredError{q.session.label(read)})
-		}
-	}
-	return nil
 }
 
 // UnknownTableError is SQLite's complaint about a name that no table has.

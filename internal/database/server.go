@@ -108,12 +108,16 @@ func escapedString(text string) string {
 	return "E'" + strings.NewReplacer("'", "''", `\`, `\\`, "\n", `\n`, "\r", `\r`).Replace(text) + "'"
 }
 
-func joinEach[T any](items []T, spell func(T) string) string {
-	spelled := make([]string, len(items))
+func mapped[T, U any](items []T, change func(T) U) []U {
+	changed := make([]U, len(items))
 	for i, item := range items {
-		spelled[i] = spell(item)
+		changed[i] = change(item)
 	}
-	return strings.Join(spelled, ", ")
+	return changed
+}
+
+func joinEach[T any](items []T, spell func(T) string) string {
+	return strings.Join(mapped(items, spell), ", ")
 }
 
 func quotedColumns(d Dialect, columns []table.Column) string {

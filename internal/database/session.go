@@ -18,11 +18,11 @@ type Session struct {
 	instance *instance
 	traits   Traits
 	// db is the workflow's name for the database, or "" if it has none.
-	db string
-	// say may be nil.
-	say func(string)
-	// hasEditsTable is as of the last look at the catalog.
-	hasEditsTable bool
+	db   string
+	hear Listener
+	// hasEditsTable is as of the last look at the catalog, if hasLooked.
+	hasEditsTable, hasLooked bool
+	expected                 []expectedEdit
 	scope
 }
 
@@ -31,15 +31,15 @@ type waiter interface {
 	sayWhenWaiting(say func(string))
 }
 
-func connect(ctx context.Context, s *instance, db string, access Access, say func(string)) (*Session, error) {
+func connect(ctx context.Context, s *instance, db string, access Access, hear Listener) (*Session, error) {
 	conn, err := s.engine.Connect(ctx, s.place, access)
 	if err != nil {
 		return nil, err
 	}
-	if patient, ok := conn.(waiter); ok && say != nil {
-		patient.sayWhenWaiting(say)
+	if patient, ok := conn.(waiter); ok && hear.Say != nil {
+		patient.sayWhenWaiting(hear.Say)
 	}
-	session := &Session{Dialect: s.engine, conn: conn, instance: s, traits: s.engine.Traits(), db: db, say: say}
+	session := &Session{Dialect: s.engine, conn: conn, instance: s, traits: s.engine.Traits(), db: db, hear: hear}
 	if err := session.confirmSchema(); err != nil {
 		return nil, errors.Join(err, session.Close())
 	}

@@ -8,10 +8,12 @@ import (
 	"example.com/flow/internal/table"
 )
 
+const sqliteTempSchema = "temp"
+
 type sqliteEngine struct{ Standard }
 
 func (sqliteEngine) Traits() Traits {
-	return Traits{Name: "SQLite", Sharing: OneWriter, IndexFindsRepeats: true, MaxColumns: 2000, Syntax: Syntax{Backticks: true, Brackets: true}}
+	return Traits{Name: "SQLite", Sharing: OneWriter, IndexFindsRepeats: true, TracesWrites: true, MaxColumns: 2000, Syntax: Syntax{Backticks: true, Brackets: true, TempSchema: sqliteTempSchema}}
 }
 
 func (sqliteEngine) Accepts(address string) bool { return !strings.Contains(address, "://") }

@@ -141,7 +141,7 @@ func (c *sqliteConn) Exec(ctx context.Context, statement Statement) error {
 
 // ask reads the whole of a small result of flow's own, as text.
 func (c *sqliteConn) ask(ctx context.Context, sql string, args ...any) (rows [][]string, err error) {
-	stmt, err := c.prepare(ctx, Statement{sql, args})
+	stmt, err := c.prepare(ctx, Statement{SQL: sql, Args: args})
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ type File struct {
 // OpenFile opens the file at path, which label names in messages. With Write it is a new one that a failure may leave broken.
 func OpenFile(ctx context.Context, path, label string, access Access) (*File, error) {
 	s := &instance{engine: sqliteEngine{}, place: Place{Public: label, Location: path, File: path}}
-	session, err := connect(ctx, s, "", access, nil)
+	session, err := connect(ctx, s, "", access, Listener{})
 	if err != nil {
 		return nil, err
 	}

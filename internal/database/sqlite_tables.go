@@ -15,8 +15,6 @@ import (
 	"example.com/flow/internal/table"
 )
 
-const sqliteTempSchema = "temp"
-
 // fullName gets past a temporary view of the same name.
 func (c *sqliteConn) fullName(name Name) string {
 	return cmp.Or(name.Schema, "main") + "." + c.Quote(name.Table)

@@ -4,6 +4,7 @@ package database
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -55,21 +56,21 @@ func (c *sqliteConn) refuseChange(ctx context.Context, statement Statement) erro
 	return err
 }
 
-// trace asks twice. The authorizer knows of views, but not of a table whose columns go unnamed, as
+// Trace asks twice. The authorizer knows of views, but not of a table whose columns go unnamed, as
 // in count(*) or JOIN USING; the program opens every table, but has lost sight of views.
-func (c *sqliteConn) trace(ctx context.Context, statement Statement) (reach, error) {
+func (c *sqliteConn) Trace(ctx context.Context, statement Statement, _ func(string) bool) (Reach, error) {
 	named := map[string]bool{}
 	c.db.WatchReads(func(table string) { named[table] = true })
 	p, err := c.compileProgram(ctx, statement)
 	c.db.WatchReads(nil)
-	if err != nil {
-		return reach{}, err
+	found := attachedFile(c.Traits().Syntax.tokens(statement.SQL), statement.Args)
+	if found.writes = p.writes; err != nil || len(named)+len(p.roots) == 0 {
+		return found, err
 	}
-	objects, err := c.ask(ctx, "SELECT tbl_name, rootpage, type FROM main.sqlite_schema WHERE type <> 'trigger' ORDER BY type DESC")
-	found := reach{writes: p.writes}
+	objects, err := c.ask(ctx, "SELECT tbl_name FROM main.sqlite_schema WHERE type <> 'trigger' AND (rootpage IN ("+strings.Join(slices.Collect(maps.Keys(p.roots)), ", ")+
+		") OR name IN ("+joinEach(slices.Collect(maps.Keys(named)), func(name string) string { return string(appendDoubling(nil, []byte(name), '\'')) })+")) ORDER BY type DESC")
 	for _, object := range objects {
-		name := c.Resolve(object[0])
-		if (named[object[0]] || p.roots[object[1]]) && !strings.HasPrefix(name.Table, "sqlite_") && !slices.Contains(found.reads, name) {
+		if name := c.Resolve(object[0]); !strings.HasPrefix(name.Table, "sqlite_") && !slices.Contains(found.reads, name) {
 			found.reads = append(found.reads, name)
 		}
 	}

@@ -51,11 +51,11 @@ func (p *Pool) States(ctx context.Context, db string, asks []Ask) (states []Stat
 
 // States is Pool.States for a step that has its turn already.
 func (s *Session) States(ctx context.Context, asks []Ask) ([]State, error) {
-	survey := survey{session: s, entries: map[Name]entry{}, states: map[Ask]State{}}
-	if err := survey.load(ctx, asks); err != nil {
+	survey := survey{session: s, states: map[Ask]State{}}
+	var err error
+	if survey.entries, err = s.entriesBehind(ctx, s.namesIn(asks)); err != nil {
 		return nil, err
 	}
-	var err error
 	if survey.edits, err = s.edits(ctx, slices.Collect(maps.Values(survey.entries))...); err != nil {
 		return nil, err
 	}
@@ -76,29 +76,32 @@ type survey struct {
 	states  map[Ask]State
 }
 
-// load looks up the tables, then those behind any views among them, a level at a time.
-func (v *survey) load(ctx context.Context, asks []Ask) error {
-	var names []Name
-	for _, ask := range asks {
-		name := v.session.Resolve(ask.Table)
-		if _, known := v.entries[name]; !known {
-			v.entries[name] = entry{}
-			names = append(names, name)
+// entriesBehind looks up the tables, then those behind any of flow's views among them, a level at a time.
+func (s *Session) entriesBehind(ctx context.Context, names []Name) (map[Name]entry, error) {
+	all := map[Name]entry{}
+	for {
+		var level []Name
+		for _, name := range names {
+			if _, known := all[name]; !known {
+				all[name], level = entry{}, append(level, name)
+			}
+		}
+		if len(level) == 0 {
+			return all, nil
+		}
+		entries, err := s.entries(ctx, level...)
+		if err != nil {
+			return nil, err
+		}
+		names = nil
+		for _, e := range entries {
+			all[e.name], names = e, append(names, s.namesIn(e.behind(""))...)
 		}
 	}
-	if len(names) == 0 {
-		return nil
-	}
-	entries, err := v.session.entries(ctx, names...)
-	if err != nil {
-		return err
-	}
-	var behind []Ask
-	for _, e := range entries {
-		v.entries[e.name] = e
-		behind = append(behind, e.behind("")...)
-	}
-	return v.load(ctx, behind)
+}
+
+func (s *Session) namesIn(asks []Ask) []Name {
+	return mapped(asks, func(ask Ask) Name { return s.Resolve(ask.Table) })
 }
 
 // behind lists the tables that a view of flow's reads. They go by the stamp of the step that asks, or else by that of the view's.

@@ -27,6 +27,8 @@ type token struct {
 	kind  tokenKind
 	start int
 	text  string
+	// instead, if set, goes to the engine in its place.
+	instead string
 }
 
 func (t token) end() int { return t.start + len(t.text) }
@@ -36,24 +38,27 @@ func (t token) is(text string) bool {
 	return (t.kind == wordToken || t.kind == signToken) && strings.EqualFold(t.text, text)
 }
 
-// name is the identifier in lower case and out of its quotes, or "" if the token is none.
-func (t token) name() string {
+// unquoted is an identifier or a string without its quotes, or "" if the token is neither.
+func (t token) unquoted() string {
 	switch t.kind {
 	case wordToken:
-		return strings.ToLower(t.text)
-	case nameToken:
+		return t.text
+	case nameToken, stringToken:
 		quote := t.text[len(t.text)-1:]
-		return strings.ToLower(strings.ReplaceAll(t.text[1:len(t.text)-1], quote+quote, quote))
+		return strings.ReplaceAll(t.text[1:len(t.text)-1], quote+quote, quote)
 	}
 	return ""
 }
 
-// word is name, but takes a string for one too, as pragma_table_info('t') does.
-func (t token) word() string {
+// word is unquoted in lower case. It takes a string for a name, as pragma_table_info('t') does.
+func (t token) word() string { return strings.ToLower(t.unquoted()) }
+
+// name is word for an identifier alone.
+func (t token) name() string {
 	if t.kind == stringToken {
-		t.kind = nameToken
+		return ""
 	}
-	return t.name()
+	return t.word()
 }
 
 // tokens leaves out the gaps.
@@ -69,7 +74,7 @@ func (s Syntax) tokens(text string) []token {
 			kind, size = signToken, 1
 		}
 		if kind != gapToken {
-			tokens = append(tokens, token{kind, at, text[at : at+size]})
+			tokens = append(tokens, token{kind: kind, start: at, text: text[at : at+size]})
 		}
 		at += size
 	}
@@ -161,4 +166,45 @@ func commentSize(text string, nested bool) int {
 		}
 	}
 	return -1
+}
+
+// at gives a token that is nothing for a place outside the list.
+func at(tokens []token, i int) token {
+	if i < 0 || i >= len(tokens) {
+		return token{kind: gapToken}
+	}
+	return tokens[i]
+}
+
+// isAny reports whether the token is one of these keywords or signs, which have spaces between them.
+func (t token) isAny(words string) bool {
+	for word := range strings.SplitSeq(words, " ") {
+		if t.is(word) {
+			return true
+		}
+	}
+	return false
+}
+
+// argumentsOf gives those of the call whose name is tokens[i]. A call with none has one that is empty.
+func argumentsOf(tokens []token, i int) [][]token {
+	inside := tokens[i+2:]
+	return splitAtCommas(inside[:groupSize(inside)])
+}
+
+// splitAtCommas passes over commas inside brackets.
+func splitAtCommas(tokens []token) [][]token {
+	var parts [][]token
+	start, depth := 0, 0
+	for i, t := range tokens {
+		switch {
+		case t.isAny("( [ {"):
+			depth++
+		case t.isAny(") ] }"):
+			depth--
+		case t.is(",") && depth == 0:
+			parts, start = append(parts, tokens[start:i]), i+1
+		}
+	}
+	return append(parts, tokens[start:])
 }

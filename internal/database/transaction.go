@@ -91,7 +91,7 @@ func (s *Session) discard(ctx context.Context, staged Name) {
 		defer cancel()
 		_ = s.Close()
 		var err error
-		if s, err = connect(ctx, s.instance, s.db, Write, nil); err != nil {
+		if s, err = connect(ctx, s.instance, s.db, Write, Listener{}); err != nil {
 			return
 		}
 		defer s.Close()

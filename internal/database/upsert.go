@@ -84,14 +84,6 @@ func (s *Session) Upsert(ctx context.Context, target Target, existing ExistingTa
 	return outcome, s.grow(ctx, g)
 }
 
-func mapped[T any](items []T, change func(T) string) []string {
-	changed := make([]string, len(items))
-	for i, item := range items {
-		changed[i] = change(item)
-	}
-	return changed
-}
-
 // settle leaves one checked row for each key, as it will stand in the table, and gives the quoted name of their table.
 func (s *Session) settle(ctx context.Context, held Held, target Target, rules Rules, existing ExistingTable, lacking []string) (string, error) {
 	c := s.checker(rules, held.name, target.Table, held.columns)

@@ -21,12 +21,16 @@ type viewRead struct {
 	Columns []string `json:"columns,omitempty"`
 }
 
+func (s *Session) aliasFor(read viewRead) alias {
+	return alias{as: read.As, real: s.Resolve(read.Stored), columns: read.Columns}
+}
+
 // frame is the SQL around a view's query that gives its tables their names, since a view outlives
 // any session's. It takes two levels because a WITH clause cannot read a table of its own name.
 func (s *Session) frame(view viewDefinition) (before, after string) {
 	var outer, inner []string
 	for i, read := range view.Reads {
-		if a := (alias{read.As, s.Resolve(read.Stored), read.Columns}); a.needed() {
+		if a := s.aliasFor(read); a.needed() {
 			passing := s.Quote(fmt.Sprint(ownPrefix, i+1))
 			outer = append(outer, passing+" AS ("+selectColumns(s, s.quoted(a.real), a.columns)+")")
 			inner = append(inner, s.Quote(a.as)+" AS (SELECT * FROM "+passing+")")
@@ -46,11 +50,7 @@ type framer interface {
 func (s *Session) defineView(ctx context.Context, name Name, view viewDefinition) error {
 	before, after := s.frame(view)
 	if conn, ok := s.conn.(framer); ok && before != "" {
-		var aliases []alias
-		for _, read := range view.Reads {
-			aliases = append(aliases, alias{read.As, s.Resolve(read.Stored), read.Columns})
-		}
-		before, view.SQL, after = "", conn.framed(view.SQL, aliases), ""
+		before, view.SQL, after = "", conn.framed(view.SQL, mapped(view.Reads, s.aliasFor)), ""
 	}
 	before = "CREATE VIEW " + s.quoted(name) + " AS " + before
 	return shiftOffset(s.exec(ctx, before+view.SQL+after), before)
@@ -63,8 +63,8 @@ func (s *Session) CreateView(ctx context.Context, target Target, script Script, 
 	if err != nil {
 		return outcome, err
 	}
-	aliases, err := s.enter(ctx, inputs)
-	if err != nil {
+	s.scope = scope{}
+	if err := s.enter(ctx, inputs, nil); err != nil {
 		return outcome, err
 	}
 	q, err := s.compile(script, statements, nil)
@@ -72,14 +72,10 @@ func (s *Session) CreateView(ctx context.Context, target Target, script Script, 
 		return outcome, err
 	}
 	view := viewDefinition{SQL: q.statement.SQL, Stamp: stamp}
-	for _, a := range aliases {
+	for _, a := range s.aliases {
 		view.Reads = append(view.Reads, viewRead{a.as, a.real.String(), a.columns})
 	}
-	allowed, err := s.allowed(ctx, InputsOnly)
-	if err == nil {
-		err = q.within(s.frame(view)).confine(ctx, allowed)
-	}
-	if err != nil {
+	if err := q.within(s.frame(view)).confine(ctx, InputsOnly); err != nil {
 		return outcome, err
 	}
 	var r record

@@ -14,6 +14,9 @@ import (
 // existing finds what the output holds, for an append or an upsert.
 func (r *run) existing(ctx context.Context) (database.ExistingTable, error) {
 	session, err := r.lease.Session(ctx, r.Outputs[0].Database)
+	if err == nil {
+		r.rules.Basis, err = r.basis(ctx)
+	}
 	if err != nil {
 		return database.ExistingTable{}, err
 	}
@@ -127,13 +130,7 @@ func (r *run) offers(ctx context.Context, existing database.ExistingTable) ([]of
 		}
 		each, shared = all[0], present(slices.Concat(all[1:]...))
 		common = append(common, r.script.Text)
-		for _, name := range r.script.Variables(r.w.Databases.Syntax(r.home)) {
-			// The names of the inputs would change with every new file.
-			if r.Lookup != nil && !strings.HasPrefix(name, "INPUT") {
-				value, _ := r.Lookup(name)
-				common = append(common, value)
-			}
-		}
+		common = append(common, r.valuesIn(r.script, r.w.Databases.Syntax(r.home))...)
 		for _, input := range shared {
 			hash, err := r.hash(ctx, input)
 			if err != nil {

@@ -65,7 +65,7 @@ func (r *run) hash(ctx context.Context, input Ref) (string, error) {
 			return infos[0].Version, nil
 		}
 	} else if r.readsSQLite(input) { // reading it as bytes would drop the locks of any step that has it open
-		return hashTables(ctx, input)
+		return r.hashTables(ctx, input)
 	}
 	body, _, err := from.Open(ctx, input.Path)
 	if err != nil {
@@ -83,8 +83,8 @@ func (r *run) hash(ctx context.Context, input Ref) (string, error) {
 	}
 }
 
-func hashTables(ctx context.Context, input Ref) (hash string, err error) {
-	err = eachTable(ctx, input, func(string) bool { return true }, func(name string, feed database.Feed) error {
+func (r *run) hashTables(ctx context.Context, input Ref) (hash string, err error) {
+	err = r.eachTable(ctx, input, func(database.Name) bool { return true }, func(name string, feed database.Feed) error {
 		digest, err := feed.Query.Digest(ctx)
 		hash = table.DigestText(hash, name, digest)
 		return err

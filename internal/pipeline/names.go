@@ -21,6 +21,10 @@ func (p *plan) writesSQLite(output Ref) bool {
 	return p.toSQLite || p.write.To == "" && isSQLite(output)
 }
 
+func (p *plan) writesTablePerInput() bool {
+	return len(p.Outputs) > 0 && isFile(p.Outputs[0]) && p.writesSQLite(p.Outputs[0]) && !p.queries() && p.Kind != Diff
+}
+
 func (p *plan) readsSQLite(input Ref) bool { return p.read.Format == "" && isSQLite(input) }
 
 func isRemote(r Ref) bool { return !r.isTable() && store.Scheme(r.Path) != "" }
@@ -132,9 +136,4 @@ func (p *plan) spelledAll(refs []Ref) string {
 		names = append(names, p.spelled(g))
 	}
 	return strings.Join(names, ", ")
-}
-
-// lineWith is the start of the step's line with one more input.
-func (p *plan) lineWith(input string) string {
-	return strings.TrimSpace(p.spelledAll(p.Outputs) + " <- " + p.spelledAll(slices.Concat(p.Inputs, []Ref{{Name: input}})))
 }

@@ -44,7 +44,7 @@ func (p *plan) untracked(script database.Script) (sentences []string) {
 		sentences = script.Untracked(p.w.Databases.Syntax(p.home))
 	}
 	for _, condition := range p.rules.Require {
-		sentences = append(sentences, condition.Untracked(p.w.Databases.Syntax(p.Outputs[0].Database))...)
+		sentences = append(sentences, condition.Untracked(p.checkSyntax())...)
 	}
 	return sentences
 }

@@ -31,6 +31,9 @@ type Options struct {
 	mode     database.Mode
 	rules    database.Rules
 	in       string
+	changed  database.Changed
+	// checkOnly is for-checks.
+	checkOnly []string
 }
 
 func (k Kind) options() option.Defs[Options] {
@@ -43,13 +46,15 @@ func (k Kind) options() option.Defs[Options] {
 	}
 	if k == Load || k == SQL {
 		defs = append(defs,
-			option.Word("mode", func(o *Options) *database.Mode { return &o.mode }, database.Replace, database.Append, database.Upsert, database.AsView))
+			option.Word("mode", func(o *Options) *database.Mode { return &o.mode }, database.Replace, database.Append, database.Upsert, database.AsView),
+			option.Word("changed", func(o *Options) *database.Changed { return &o.changed }, database.AddChanged, database.ReplaceChanged))
 	}
 	if k == Source {
 		return defs
 	}
 	return append(defs, option.Defs[Options]{
 		{Key: "to", Set: (*Options).setTo}, {Key: "key", Set: (*Options).setKey}, {Key: "require", Set: (*Options).addRequire}, {Key: "index", Set: (*Options).addIndex},
+		option.Names("for-checks", func(o *Options) *[]string { return &o.checkOnly }),
 	}...)
 }
 

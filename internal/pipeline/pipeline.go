@@ -30,6 +30,9 @@ type Ref struct {
 
 func (r Ref) isTable() bool { return r.Database != "" }
 
+// onBranch is true for a table that is a branch's own version.
+func (r Ref) onBranch() bool { return r.stored() != r.Table }
+
 func (r Ref) mainline() string { return cmp.Or(r.Mainline, r.Path) }
 
 func (r Ref) stored() string { return cmp.Or(r.Stored, r.Table) }
@@ -60,6 +63,8 @@ type Job struct {
 	Body    database.Script
 	// Stamp is the query that gives the version of an input table that flow did not make.
 	Stamp string
+	// OnBranch says that the run is on a branch, which a job with no output cannot tell from its tables.
+	OnBranch bool
 
 	// Each of the rest may be nil.
 

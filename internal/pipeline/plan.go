@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,9 +19,9 @@ type plan struct {
 	// settings are the job's own copy of the step's options.
 	settings
 	w *workspace.Workspace
-	// data are the inputs but for scriptFile, the .sql file among them.
-	data       []Ref
-	scriptFile *Ref
+	// data are the inputs but for scriptFile, the .sql file among them, and for those that only the checks read.
+	data, forChecks []Ref
+	scriptFile      *Ref
 	// reshapes says that an option or the body has a say in how the inputs are read, and recipe is a hash of those.
 	reshapes bool
 	recipe   string
@@ -38,10 +39,13 @@ func Check(w *workspace.Workspace, job Job) error {
 
 func checkedPlan(w *workspace.Workspace, job Job) (*plan, error) {
 	p, err := newPlan(w, job)
-	if err == nil && p.Kind != Source {
-		err = p.checkOutputs()
+	if err != nil {
+		return nil, err
 	}
-	return p, err
+	if err := p.checkOptionsAreUsed(); err != nil || p.Kind == Source {
+		return p, err
+	}
+	return p, cmp.Or(p.checkOutputs(), p.checkInputsOfChecks())
 }
 
 // basicPlan has not looked at the inputs yet.
@@ -55,16 +59,19 @@ func basicPlan(w *workspace.Workspace, job Job) (*plan, error) {
 	if strings.TrimSpace(p.Body.Text) == "" {
 		p.Body.Text = ""
 	}
-	// What %defaults says of tables, it does not say of files.
-	if len(p.Outputs) == 0 || !p.Outputs[0].isTable() || p.Kind == Diff {
-		if !p.gives("mode") {
-			p.mode = database.Replace
-		}
-		if !p.gives("index") {
-			p.rules.Indexes = nil
-		}
-	}
+	p.dropUnsuitedDefaults()
 	return p, nil
+}
+
+// dropUnsuitedDefaults keeps what %defaults says of tables from files, and so on.
+func (p *plan) dropUnsuitedDefaults() {
+	toTable := len(p.Outputs) > 0 && p.Outputs[0].isTable() && p.Kind != Diff
+	if !p.gives("mode") && (!toTable || p.mode == database.AsView && p.Kind != SQL) {
+		p.mode = database.Replace
+	}
+	if !p.gives("index") && (!toTable || p.mode == database.AsView) {
+		p.rules.Indexes = nil
+	}
 }
 
 func newPlan(w *workspace.Workspace, job Job) (*plan, error) {
@@ -104,6 +111,7 @@ func (p *plan) sortInputs() error {
 		}
 		seen[same] = true
 	}
+	p.setApartForChecks()
 	return nil
 }
 
@@ -129,7 +137,8 @@ func (p *plan) settleReading() (err error) {
 func isFile(r Ref) bool { return !r.isTable() }
 
 func (p *plan) chooseHome() error {
-	if p.home = p.in; p.in != "" {
+	if p.in != "" && p.queries() {
+		p.home = p.in
 		if err := p.w.Databases.Check(p.in); err != nil {
 			return err
 		}
@@ -163,17 +172,11 @@ func (p *plan) chooseHome() error {
 func (p *plan) checkSource() error {
 	switch {
 	case p.queries():
-		if _, err := p.sqlTables(p.data); err != nil || p.Body.Text == "" || len(p.Outputs) == 0 {
-			return err
-		}
-		if p.mode == database.AsView {
-			return p.Body.CheckView(p.w.Databases.Syntax(p.home))
-		}
-		return p.Body.Check(p.w.Databases.Syntax(p.home))
+		return p.checkScript()
 	case p.Kind == Diff && len(p.rules.Key) == 0:
 		return diag.New("name the columns that tell one row from another: [diff key:id]", "a diff needs a key")
 	case p.Kind == Diff && len(groups(p.data)) != 2:
-		return diag.New("name both, as in changes.csv <- old.csv, new.csv [diff key:id]", "a diff takes two different inputs, the old and the new, and this step has %d", len(groups(p.data)))
+		return diag.New("name both, as in changes.csv <- old.csv, new.csv [diff key:id]; an input that only a require: reads goes in for-checks:", "a diff takes two different inputs, the old and the new, and this step has %d", len(groups(p.data)))
 	case len(p.data) == 0 && p.Kind.takesSQL():
 		return diag.New("write a query under the step, or give it a .sql file or a table to copy", "the step has no SQL and no input")
 	case len(p.data) == 0:
@@ -182,12 +185,26 @@ func (p *plan) checkSource() error {
 	return nil
 }
 
+func (p *plan) checkScript() error {
+	_, err := p.sqlTables(p.data)
+	switch syntax := p.w.Databases.Syntax(p.home); {
+	case err != nil || p.Body.Text == "":
+		return err
+	case p.permission() == database.WriteBranch && p.home != "":
+		return p.Body.CheckBranch(syntax, sqlNames(p.data))
+	case len(p.Outputs) == 0:
+		return nil
+	case p.mode == database.AsView:
+		return p.Body.CheckView(syntax)
+	default:
+		return p.Body.Check(syntax)
+	}
+}
+
 func (p *plan) checkOutputs() error {
 	switch count := len(p.Outputs); {
 	case count == 0 && p.Kind == Load:
 		return diag.New("name a table or a file before the arrow", "the step has no output to load into")
-	case count == 0 && (p.mode != database.Replace || p.Kind == SQL && p.rules.Checks()):
-		return diag.New("name a table or a file before the arrow", "the step has options for an output, but no output")
 	case count > 2, count == 2 && p.mode != database.Upsert:
 		return diag.New("give each a step of its own; only mode:upsert takes a second, for its changes", "[%s] writes one output, and this step has %d", p.Kind, count)
 	}

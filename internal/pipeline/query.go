@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +16,6 @@ import (
 	"example.com/flow/internal/database"
 	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format"
-	"example.com/flow/internal/suggest"
 	"example.com/flow/internal/table"
 	"example.com/flow/internal/workspace"
 )
@@ -51,10 +49,13 @@ func decodeScript(body io.Reader, name string) (database.Script, error) {
 
 // permission lets a step that has no output be run for its effect.
 func (p *plan) permission() database.Permission {
-	if p.queries() && len(p.Outputs) == 0 {
-		return database.WriteAny
+	switch {
+	case !p.queries() || len(p.Outputs) > 0:
+		return database.InputsOnly
+	case p.OnBranch || slices.ContainsFunc(p.data, Ref.onBranch):
+		return database.WriteBranch
 	}
-	return database.InputsOnly
+	return database.WriteAny
 }
 
 // query readies the script over these inputs. done forgets what it left in its session; the run's end does that too.
@@ -70,7 +71,7 @@ func (r *run) query(ctx context.Context, inputs []Ref) (query *database.Query, d
 	if err != nil {
 		return nil, nil, err
 	}
-	tables, err := r.bring(ctx, session, inputs)
+	tables, err := r.bring(ctx, session, r.home, inputs, r.namedInScript())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -82,7 +83,7 @@ func (r *run) query(ctx context.Context, inputs []Ref) (query *database.Query, d
 		permission, tables = database.ReadAny, r.withMentioned(tables, r.knownTables)
 	}
 	if query, err = session.Prepare(ctx, r.script, tables, r.Lookup, permission); err != nil {
-		return nil, nil, r.advise(err, inputs)
+		return nil, nil, err
 	}
 	return query, done, nil
 }
@@ -114,13 +115,29 @@ func (r *run) withMentioned(tables []database.Input, own []string) []database.In
 	return tables
 }
 
-// bring copies to the session each input that is not there, if the script names it.
-func (r *run) bring(ctx context.Context, session *database.Session, inputs []Ref) ([]database.Input, error) {
+// namedInScript tells the inputs that the script may read.
+func (r *run) namedInScript() func(database.Name) bool {
+	words := r.script.Words(r.w.Databases.Syntax(r.home))
+	return func(name database.Name) bool { return words[name.Table] }
+}
+
+// valuesIn gives the values of a script's variables, but for the names of the inputs, which change with every new file.
+func (r *run) valuesIn(script database.Script, syntax database.Syntax) (values []string) {
+	for _, name := range script.Variables(syntax) {
+		if r.Lookup != nil && !strings.HasPrefix(name, "INPUT") {
+			value, _ := r.Lookup(name)
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// bring gives the inputs that are in db, the session's database, and copies there those of the others that are wanted.
+func (r *run) bring(ctx context.Context, session *database.Session, db string, inputs []Ref, wanted func(database.Name) bool) ([]database.Input, error) {
 	tables, err := r.sqlTables(present(inputs))
 	if err != nil {
 		return nil, err
 	}
-	words := r.script.Words(r.w.Databases.Syntax(r.home))
 	var brought []database.Input
 	hold := func(name string, feed database.Feed) error {
 		if slices.ContainsFunc(brought, func(t database.Input) bool { return t.As == name }) {
@@ -138,15 +155,15 @@ func (r *run) bring(ctx context.Context, session *database.Session, inputs []Ref
 	for _, t := range tables {
 		var feed database.Feed
 		switch first := t.group[0]; {
-		case first.isTable() && r.w.Databases.Same(first.Database, r.home):
-			brought = append(brought, database.Input{As: t.name, Stored: first.stored()})
+		case first.isTable() && r.w.Databases.Same(first.Database, db):
+			brought = append(brought, database.Input{As: t.name, Aliased: first.Alias != "", Stored: first.stored(), OnBranch: first.onBranch()})
 			continue
 		case r.readsSQLite(first) && !isRemote(first) && first.Glob == "":
-			if err := eachTable(ctx, first, func(name string) bool { return words[name] }, hold); err != nil {
+			if err := r.eachTable(ctx, first, wanted, hold); err != nil {
 				return nil, err
 			}
 			continue
-		case !words[database.ParseName(t.name).Table]:
+		case !wanted(database.ParseName(t.name)):
 			continue
 		case first.isTable():
 			feed.Query, err = r.tableQuery(ctx, first)
@@ -166,46 +183,6 @@ func (r *run) bring(ctx context.Context, session *database.Session, inputs []Ref
 	return brought, nil
 }
 
-// advise adds what only the step knows to an error about a table.
-func (r *run) advise(err error, inputs []Ref) error {
-	placed, ok := errors.AsType[*diag.Error](err)
-	if !ok {
-		return err
-	}
-	if undeclared, ok := errors.AsType[*database.UndeclaredError](err); ok {
-		placed.Fix = "add it to the step's line: " + r.lineWith(undeclared.Table)
-		for _, output := range r.Outputs {
-			if strings.EqualFold(output.Database+":"+output.Table, undeclared.Table) {
-				placed.Fix = "a step cannot read its own output; mode:append and mode:upsert add to a table"
-			}
-		}
-	}
-	unknown, ok := errors.AsType[*database.UnknownTableError](err)
-	if !ok {
-		return err
-	}
-	names := slices.Clone(r.knownTables)
-	for _, g := range groups(inputs) {
-		name := sqlName(g[0])
-		if g[0].Absent && strings.EqualFold(name, unknown.Table) {
-			placed.Fix = fmt.Sprintf("the optional input %s does not exist, so it is no table; make it, with just a header if need be", r.spelled(g))
-			return err
-		}
-		if !r.readsSQLite(g[0]) {
-			names = append(names, name)
-		}
-	}
-	var fixes []string
-	if len(names) > 0 {
-		fixes = append(fixes, "the tables are "+table.List(names))
-	}
-	if !r.anyTable {
-		fixes = append(fixes, "to read another, add it to the step's line: "+r.lineWith(cmp.Or(r.home, database.DefaultName)+":"+unknown.Table))
-	}
-	placed.Fix = suggest.Hint(unknown.Table, slices.Values(names), strings.Join(fixes, "; "))
-	return err
-}
-
 func (r *run) view(ctx context.Context) error {
 	output := r.Outputs[0]
 	session, err := r.lease.Session(ctx, output.Database)
@@ -215,13 +192,13 @@ func (r *run) view(ctx context.Context) error {
 	if !r.queries() {
 		r.script.Text = "SELECT * FROM " + database.QuoteName(session, database.ParseName(sqlName(r.data[0])))
 	}
-	tables, err := r.bring(ctx, session, r.data)
+	tables, err := r.bring(ctx, session, r.home, r.data, r.namedInScript())
 	if err != nil {
 		return err
 	}
 	outcome, err := session.CreateView(ctx, r.target(output, r.rules), r.script, tables, r.Stamp)
 	if err != nil {
-		return r.advise(err, r.data)
+		return err
 	}
 	r.Say(fmt.Sprintf("made %s a view of %s", written(output), table.Count(int64(len(outcome.Columns)), "column")))
 	return nil

@@ -39,10 +39,7 @@ func (r *run) rejectsPath() string {
 func (r *run) reject(reject table.Reject) {
 	k := &r.rejects
 	if k.file == nil && k.err == nil {
-		if k.err = os.MkdirAll(r.w.TempDir, 0o700); k.err == nil {
-			k.file, k.err = os.CreateTemp(r.w.TempDir, "rejects-")
-		}
-		if k.err == nil {
+		if k.file, k.err = r.tempFile("rejects-"); k.err == nil {
 			k.writer = csv.NewWriter(k.file)
 			k.err = k.writer.Write([]string{"source", "line", "column", "cause", "row"})
 		}

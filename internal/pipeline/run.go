@@ -22,15 +22,21 @@ type run struct {
 	// knownTables are then the ones that flow has made, for hints.
 	knownTables []string
 	rejects     rejects
-	// conventions and lacking are what the last reading found.
-	conventions table.Conventions
-	lacking     []string
-	// reread gives the rows of the last reading again, in silence.
-	reread func(context.Context) (table.Rows, error)
+	reading
+	// saved has the copies of inputs, by Ref.Path.
+	saved sync.Map
 
 	// mu guards closers, since inputs are opened by the goroutine that reads ahead.
 	mu      sync.Mutex
 	closers []func()
+}
+
+// reading is what the last reading of files found.
+type reading struct {
+	conventions table.Conventions
+	lacking     []string
+	// reread gives its rows again, in silence.
+	reread func(context.Context) (table.Rows, error)
 }
 
 // start takes the job's turns at its databases.
@@ -59,7 +65,11 @@ func (p *plan) start(ctx context.Context, writes []string) (*run, error) {
 	if r.data, err = r.expandFolders(ctx, p.data); err != nil {
 		return nil, err
 	}
-	r.lease, err = p.w.Databases.Begin(ctx, r.sourceDatabases(), writes, r.Say)
+	if r.forChecks, err = r.expandFolders(ctx, p.forChecks); err != nil {
+		return nil, err
+	}
+	reads := append(r.sourceDatabases(), databasesOf(r.forChecks)...)
+	r.lease, err = p.w.Databases.Begin(ctx, reads, writes, database.Listener{Say: r.Say, Warn: r.Warn, File: r.followFile})
 	return r, err
 }
 
@@ -95,6 +105,12 @@ func (r *run) keep(rows table.Rows) table.Rows {
 }
 
 func (r *run) close() {
+	r.closeRows()
+	r.lease.Close()
+	r.removeCopies()
+}
+
+func (r *run) closeRows() {
 	for {
 		r.mu.Lock()
 		closers := r.closers
@@ -107,7 +123,6 @@ func (r *run) close() {
 			close()
 		}
 	}
-	r.lease.Close()
 }
 
 // closingRows close once, and then let go of what they came from.
@@ -132,15 +147,20 @@ func Run(ctx context.Context, w *workspace.Workspace, job Job) error {
 		return err
 	}
 	writes := databasesOf(p.Outputs)
-	if p.permission() == database.WriteAny && p.home != "" {
+	hasEffect := p.permission() >= database.WriteBranch && p.home != ""
+	if hasEffect {
 		writes = append(writes, p.home)
 	}
 	r, err := p.start(ctx, writes)
 	if err != nil {
 		return err
 	}
-	err = r.makeOutputs(ctx)
-	r.close()
+	defer r.removeCopies()
+	err = r.advise(r.makeOutputs(ctx))
+	if r.closeRows(); hasEffect && ctx.Err() == nil {
+		err = cmp.Or(err, r.lease.SettleEdits(ctx, p.home))
+	}
+	r.lease.Close()
 	if breach, ok := errors.AsType[*database.BreachError](err); ok {
 		err = r.explainBreach(ctx, breach)
 	}
@@ -163,16 +183,18 @@ func (r *run) makeOutputs(ctx context.Context) error {
 			return err
 		}
 	}
-	switch {
-	case len(r.Outputs) == 0:
+	if len(r.Outputs) == 0 {
 		return r.print(ctx)
+	}
+	r.rules = r.rulesFor(r.Outputs[0].Database, slices.Concat(r.forChecks, r.data))
+	switch {
 	case r.mode == database.Append:
 		return r.append(ctx)
 	case r.mode == database.Upsert:
 		return r.upsert(ctx)
 	case r.mode == database.AsView:
 		return r.view(ctx)
-	case r.writesSQLite(r.Outputs[0]) && !r.Outputs[0].isTable() && !r.queries() && r.Kind != Diff:
+	case r.writesTablePerInput():
 		return r.writeTablePerInput(ctx)
 	}
 	feed, err := r.feed(ctx)
@@ -208,7 +230,7 @@ func (p *plan) rows(ctx context.Context, anyTable bool) (table.Rows, error) {
 	}
 	if err != nil {
 		r.close()
-		return nil, r.advise(err, r.data)
+		return nil, r.advise(err)
 	}
 	return closing(rows, func() {
 		r.close()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -151,12 +152,29 @@ func (r *run) sources(ctx context.Context, inputs []Ref) ([]format.Source, error
 			}
 			names.distinguish(&sources[i])
 		case r.readsSQLite(input):
-			sources[i] = format.Source{Name: input.Name, Rows: func(ctx context.Context) (table.Rows, error) { return onlyTable(ctx, input) }}
+			sources[i] = format.Source{Name: input.Name, Rows: func(ctx context.Context) (table.Rows, error) { return r.onlyTable(ctx, input) }}
 		default:
-			sources[i] = format.File(input.Name, input.Path)
+			sources[i] = r.localSource(input)
 		}
 	}
 	return sources, nil
+}
+
+func (r *run) localSource(input Ref) format.Source {
+	source := format.File(input.Name, input.Path)
+	source.Open = func(ctx context.Context) (io.ReadCloser, error) {
+		path, err := r.rereadable(ctx, input)
+		if err != nil {
+			return nil, err
+		}
+		return os.Open(path)
+	}
+	return source
+}
+
+// asksFormat reports whether only the server can tell an input's format.
+func (r *run) asksFormat(input Ref) bool {
+	return r.read.Format == "" && store.IsWeb(input.Path) && format.CheckWrite(store.BaseName(input.Path), format.WriteOptions{}) != nil
 }
 
 // sourceNames counts the uses of each name. URLs may differ only in the query, which is not shown.
@@ -169,14 +187,19 @@ func (n sourceNames) distinguish(source *format.Source) {
 }
 
 func (r *run) remoteSource(ctx context.Context, input Ref) (format.Source, error) {
+	if kept, known := r.savedCopy(input); known {
+		source := format.File(shown(input), kept.path)
+		source.Format = strings.TrimPrefix(path.Ext(kept.name), ".")
+		return source, nil
+	}
 	from, err := r.w.Stores.For(input.Path)
 	if err != nil {
 		return format.Source{}, err
 	}
 	name := store.BaseName(input.mainline())
-	// If the name tells no format, the server is asked, and its answer is kept for the first reading.
+	// The answer that tells the format is kept for the first reading.
 	opened := make(chan io.ReadCloser, 1)
-	if r.read.Format == "" && store.IsWeb(input.Path) && format.CheckWrite(name, format.WriteOptions{}) != nil {
+	if r.asksFormat(input) {
 		body, _, err := from.Open(ctx, input.Path)
 		if err != nil {
 			return format.Source{}, err

@@ -73,7 +73,7 @@ func (r *run) writeTablePerInput(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			outcomes[i], err = file.Add(ctx, database.Target{Table: t.name, Stored: t.name, Rules: r.rules}, database.Feed{Rows: rows})
+			outcomes[i], err = file.Add(ctx, database.Target{Table: t.name, Stored: t.name, Rules: r.rulesFor("", r.forChecks)}, database.Feed{Rows: rows})
 			_ = rows.Close()
 			if err != nil {
 				return database.In(r.spelled(t.group), err)
@@ -90,9 +90,17 @@ func (r *run) writeTablePerInput(ctx context.Context) error {
 	return nil
 }
 
+func (r *run) openSQLite(ctx context.Context, input Ref) (*database.File, error) {
+	path, err := r.rereadable(ctx, input)
+	if err != nil {
+		return nil, err
+	}
+	return database.OpenFile(ctx, path, input.Name, database.Read)
+}
+
 // eachTable gives use the tables of a SQLite file that are wanted. With an alias, a table t is alias.t.
-func eachTable(ctx context.Context, input Ref, wanted func(name string) bool, use func(name string, feed database.Feed) error) error {
-	file, err := database.OpenFile(ctx, input.Path, input.Name, database.Read)
+func (r *run) eachTable(ctx context.Context, input Ref, wanted func(database.Name) bool, use func(name string, feed database.Feed) error) error {
+	file, err := r.openSQLite(ctx, input)
 	if err != nil {
 		return err
 	}
@@ -102,12 +110,13 @@ func eachTable(ctx context.Context, input Ref, wanted func(name string) bool, us
 		return err
 	}
 	for _, name := range names {
-		if name = strings.ToLower(name); !wanted(name) {
+		called := database.Name{Schema: strings.ToLower(input.Alias), Table: strings.ToLower(name)}
+		if !wanted(called) {
 			continue
 		}
 		query, err := file.Table(ctx, name)
 		if err == nil {
-			err = use(database.Name{Schema: input.Alias, Table: name}.String(), database.Feed{Query: query})
+			err = use(called.String(), database.Feed{Query: query})
 		}
 		if err != nil {
 			return err
@@ -117,8 +126,8 @@ func eachTable(ctx context.Context, input Ref, wanted func(name string) bool, us
 }
 
 // onlyTable gives the rows of a SQLite file that has one table.
-func onlyTable(ctx context.Context, input Ref) (rows table.Rows, err error) {
-	file, err := database.OpenFile(ctx, input.Path, input.Name, database.Read)
+func (r *run) onlyTable(ctx context.Context, input Ref) (rows table.Rows, err error) {
+	file, err := r.openSQLite(ctx, input)
 	if err != nil {
 		return nil, err
 	}

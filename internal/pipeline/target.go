@@ -38,9 +38,6 @@ func (r *run) deliver(ctx context.Context, feed database.Feed, output Ref, rules
 		})
 		return outcome, err
 	}
-	if len(rules.Indexes) > 0 {
-		r.Warn("index: does nothing for " + shown(output) + ", which is no database")
-	}
 	if r.Kind == Diff {
 		rules.Key = nil // the diff has checked it
 	}

@@ -1,0 +1,67 @@
+package pipeline
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/flow/internal/database"
+	"example.com/flow/internal/diag"
+	"example.com/flow/internal/suggest"
+	"example.com/flow/internal/table"
+)
+
+// advise adds what only the step knows to an error about a table.
+func (r *run) advise(err error) error {
+	placed, ok := errors.AsType[*diag.Error](err)
+	if !ok {
+		return err
+	}
+	if undeclared, ok := errors.AsType[*database.UndeclaredError](err); ok {
+		placed.Fix = "add it to the step's line: " + r.lineWith(undeclared.Table)
+		for _, output := range r.Outputs {
+			if strings.EqualFold(output.Database+":"+output.Table, undeclared.Table) {
+				placed.Fix = "a step cannot read its own output; mode:append and mode:upsert add to a table"
+			}
+		}
+	} else if unknown, ok := errors.AsType[*database.UnknownTableError](err); ok {
+		placed.Fix = r.fixForUnknown(unknown.Table)
+	}
+	return err
+}
+
+func (r *run) fixForUnknown(unknown string) string {
+	names := slices.Clone(r.knownTables)
+	for _, g := range groups(slices.Concat(r.data, r.forChecks)) {
+		name := sqlName(g[0])
+		if g[0].Absent && strings.EqualFold(name, unknown) {
+			return fmt.Sprintf("the optional input %s does not exist, so it is no table; make it, with just a header if need be", r.spelled(g))
+		}
+		if !r.readsSQLite(g[0]) {
+			names = append(names, name)
+		}
+	}
+	var fixes []string
+	if len(names) > 0 {
+		fixes = append(fixes, "the tables are "+table.List(names))
+	}
+	if !r.anyTable {
+		db := r.home
+		if db == "" && len(r.Outputs) > 0 && !r.queries() {
+			db = r.Outputs[0].Database
+		}
+		fixes = append(fixes, "to read another, add it to the step's line: "+r.lineWith(cmp.Or(db, database.DefaultName)+":"+unknown))
+	}
+	return suggest.Hint(unknown, slices.Values(names), strings.Join(fixes, "; "))
+}
+
+// lineWith is the start of the step's line with one more table. Without a query it is a check that wants it, and its rows must not be loaded.
+func (p *plan) lineWith(input string) string {
+	line := strings.TrimSpace(p.spelledAll(p.Outputs) + " <- " + p.spelledAll(slices.Concat(p.Inputs, []Ref{{Name: input}})))
+	if _, name, _ := strings.Cut(input, ":"); !p.queries() {
+		line += fmt.Sprintf(" [%s for-checks:%s …]", p.Kind, name)
+	}
+	return line
+}

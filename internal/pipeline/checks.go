@@ -1,0 +1,120 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"example.com/flow/internal/database"
+	"example.com/flow/internal/diag"
+	"example.com/flow/internal/format"
+	"example.com/flow/internal/table"
+)
+
+// checkSyntax is that of the database where requirements run: the output's, or a temporary one.
+func (p *plan) checkSyntax() database.Syntax {
+	if len(p.Outputs) == 0 {
+		return p.w.Databases.Syntax("")
+	}
+	return p.w.Databases.Syntax(p.Outputs[0].Database)
+}
+
+// readByChecks gives those of the inputs that a requirement names as a table.
+func (p *plan) readByChecks(inputs []Ref) []Ref {
+	named := map[string]bool{}
+	for _, condition := range p.rules.Require {
+		for _, name := range condition.Tables(p.checkSyntax()) {
+			named[name.Table] = true
+		}
+	}
+	if len(named) == 0 {
+		return nil
+	}
+	if len(p.Outputs) > 0 { // that name stands for the rows that come in
+		delete(named, bareName(p.Outputs[0]))
+	}
+	return slices.DeleteFunc(slices.Clone(inputs), func(input Ref) bool { return !named[bareName(input)] })
+}
+
+func bareName(r Ref) string { return database.ParseName(sqlName(r)).Table }
+
+func goesBy(input Ref, name string) bool {
+	return strings.EqualFold(name, sqlName(input)) || strings.EqualFold(name, bareName(input)) || input.Alias == "" && name == input.Name
+}
+
+// setApartForChecks takes the inputs that for-checks: names out of the data.
+func (p *plan) setApartForChecks() {
+	p.data = slices.DeleteFunc(p.data, func(input Ref) bool {
+		apart := slices.ContainsFunc(p.checkOnly, func(name string) bool { return goesBy(input, name) })
+		if apart {
+			p.forChecks = append(p.forChecks, input)
+		}
+		return apart
+	})
+}
+
+// checkInputsOfChecks refuses a step that does not say whether an input gives rows or only serves a check.
+func (p *plan) checkInputsOfChecks() error {
+	for _, name := range p.checkOnly {
+		if p.gives("for-checks") && !slices.ContainsFunc(p.forChecks, func(input Ref) bool { return goesBy(input, name) }) {
+			return diag.New("name one as SQL does: "+table.List(sqlNames(p.Inputs)), "for-checks:%s names no input", name)
+		}
+	}
+	if len(p.forChecks) > 0 && len(p.rules.Require) == 0 {
+		return diag.New("add a require: that reads it, or take it off the step's line", "%s is for checks, and the step has no require:", p.spelledAll(p.forChecks))
+	}
+	named := p.readByChecks(p.data)
+	if len(named) == 0 || p.queries() || p.Kind == Diff || p.writesTablePerInput() || len(groups(p.data)) < 2 {
+		return nil
+	}
+	return diag.New("if it is there only for the check, add for-checks:"+sqlName(named[0])+"; if its rows belong in the output too, list it again as known="+shown(named[0])+
+		", and read that, with for-checks:known", "a require: reads %s, whose rows would also be joined to those of the other inputs", shown(named[0]))
+}
+
+func sqlNames(inputs []Ref) (names []string) {
+	for _, g := range groups(inputs) {
+		names = append(names, sqlName(g[0]))
+	}
+	return names
+}
+
+// rulesFor lets the requirements read these inputs, when they run in the database db or, for "", in a temporary one.
+func (r *run) rulesFor(db string, inputs []Ref) database.Rules {
+	rules := r.rules
+	rules.Inputs = func(ctx context.Context, session *database.Session, wanted func(database.Name) bool) ([]database.Input, error) {
+		// What is known of the step's own reading must outlast this one, and its list of columns does not apply.
+		defer func(last reading, read format.ReadOptions, reshapes bool) {
+			r.reading, r.read, r.reshapes = last, read, reshapes
+		}(r.reading, r.read, r.reshapes)
+		r.read.Body, r.read.SourceColumn = table.Body{}, ""
+		var readable []Ref
+		names := map[string]bool{}
+		for _, g := range groups(inputs) {
+			// Inputs that are only joined need no names of their own.
+			if name := sqlName(g[0]); name != "" && !names[name] {
+				names[name], readable = true, append(readable, g...)
+			}
+		}
+		return r.bring(ctx, session, db, readable, wanted)
+	}
+	return rules
+}
+
+// basis stands for all that the requirements read, apart from the rows under them.
+func (r *run) basis(ctx context.Context) (string, error) {
+	var parts []string
+	for _, condition := range r.rules.Require {
+		parts = append(parts, r.valuesIn(condition, r.checkSyntax())...)
+	}
+	for _, input := range present(slices.Concat(r.forChecks, r.readByChecks(r.data))) {
+		hash, err := r.hash(ctx, input)
+		if err != nil {
+			return "", err
+		}
+		parts = append(parts, hash)
+	}
+	if len(parts) == 0 {
+		return "", nil
+	}
+	return table.DigestText(parts...), nil
+}

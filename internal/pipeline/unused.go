@@ -1,0 +1,66 @@
+package pipeline
+
+import (
+	"slices"
+
+	"example.com/flow/internal/database"
+	"example.com/flow/internal/diag"
+)
+
+// checkOptionsAreUsed refuses an option that the step gives and cannot use. Those of %defaults need not suit every step.
+func (p *plan) checkOptionsAreUsed() error {
+	for _, o := range p.written {
+		if o.Default {
+			continue
+		}
+		if cause, fix := p.whyUnused(o.Key); cause != "" {
+			return diag.New(fix, "%s: %s", o.Key, cause)
+		}
+	}
+	return nil
+}
+
+func (p *plan) whyUnused(key string) (cause, fix string) {
+	const leaveOut = "leave it out"
+	hasFile := slices.ContainsFunc(slices.Concat(p.data, p.forChecks), isFile)
+	grows := p.mode == database.Append || p.mode == database.Upsert
+	switch key {
+	case "mode", "key", "require", "index":
+		if len(p.Outputs) == 0 && (key != "key" || p.Kind != Diff) {
+			return "is for an output, and the step has no output", "name a table or a file before the arrow, or " + leaveOut
+		}
+		if key == "index" && !p.Outputs[0].isTable() && !p.writesSQLite(p.Outputs[0]) {
+			return "is for a table or a SQLite file, and " + shown(p.Outputs[0]) + " is neither", leaveOut
+		}
+	case "changed":
+		if p.mode != database.Append {
+			return "is for mode:append", "add mode:append, or " + leaveOut
+		}
+		if p.appendsResults() {
+			return "is for inputs that are taken one by one, and this step adds each new result of its query as a whole", leaveOut
+		}
+	case "in":
+		if !p.queries() {
+			return "says where a query runs, and the step has none", "write a query under the step, or " + leaveOut
+		}
+	case "to":
+		if len(p.Outputs) > 0 && !slices.ContainsFunc(p.Outputs, isFile) {
+			return "is the format of a file, and the step writes only to a database", leaveOut
+		}
+		if len(p.Outputs) == 0 && (p.toSQLite || p.write.To == "blob") {
+			return "cannot be printed in that format", "name an output before the arrow"
+		}
+	case "format", "delimiter", "quote", "escape", "encoding", "skip", "header", "sheet", "rows":
+		if !hasFile && (key != "format" || p.write.To != "blob") {
+			return "says how a file is read, and the step reads none", leaveOut + "; to: gives the format of an output"
+		}
+	case "null", "decimal", "dates", "source", "bad":
+		if !hasFile && (p.mode == database.AsView || p.queries() && (key != "bad" || !grows)) {
+			return "says how inputs are read, and a query takes its tables as they are", leaveOut + ", or put it on the step that makes the table"
+		}
+	}
+	return "", ""
+}
+
+// appendsResults reports whether an append takes the query's result as a whole, and not once for each file of its first input.
+func (p *plan) appendsResults() bool { return p.queries() && (len(p.data) == 0 || p.data[0].isTable()) }
