@@ -15,14 +15,16 @@ import (
 type duckdbEngine struct{ Standard }
 
 func (duckdbEngine) Traits() Traits {
-	return Traits{Name: "DuckDB", Sharing: OneUser, Syntax: Syntax{DollarQuotes: true, EscapeStrings: true, NestedComments: true}}
+	return Traits{Name: "DuckDB", Sharing: OneUser, Syntax: Syntax{DollarQuotes: true, EscapeStrings: true, NestedComments: true, TempSchema: duckdbTempSchema}}
 }
 
 func (duckdbEngine) Accepts(address string) bool {
-	return !strings.Contains(address, "://") && strings.EqualFold(filepath.Ext(address), ".duckdb")
+	return !strings.Contains(address, "://") && isDuckDBFile(address)
 }
 
 func (duckdbEngine) Locate(address, dir string) (Place, error) { return LocateFile(address, dir), nil }
+
+func (duckdbEngine) Identify(place Place) Identity { return identifyFile(place) }
 
 func (duckdbEngine) Bind(_ int, value any) (string, bool) { return bindLiteral(value, escapedString) }
 
@@ -59,6 +61,8 @@ type duckdbConn struct {
 	// catalog is DuckDB's name for the file.
 	catalog     string
 	temporaries int
+	// explainsFiles says that a statement has named a file or a view, either of which may bring a file into a later plan.
+	explainsFiles bool
 	// unfilled is the table that Create made last, until it gets its rows.
 	unfilled Name
 	// laterIndexes wait for Swap, since DuckDB cannot rename a table that has an index.
@@ -106,6 +110,12 @@ func (c *duckdbConn) fullName(name Name) string {
 	return c.Quote(c.catalog) + "." + c.Quote(cmp.Or(name.Schema, "main")) + "." + c.Quote(name.Table)
 }
 
+func (c *duckdbConn) DefaultSchema() string { return "main" }
+
+func (c *duckdbConn) Qualify(_ context.Context, name Name) (string, error) {
+	return c.fullName(name), nil
+}
+
 // run is for flow's own statements, in which an offset would mean nothing to the user.
 func (c *duckdbConn) run(ctx context.Context, script string) error {
 	return shiftOffset(c.process.run(ctx, script), script)
@@ -118,6 +128,9 @@ func (c *duckdbConn) Exec(ctx context.Context, statement Statement) error {
 func (c *duckdbConn) Close() error { return c.process.stop() }
 
 func (c *duckdbConn) Lookup(ctx context.Context, names []Name) ([]Kind, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
 	catalog, err := c.ask(ctx, 3, `SELECT if(temporary, 'temp', schema_name), name, kind FROM (
   SELECT database_name, temporary, schema_name, table_name AS name, 'TABLE' AS kind FROM duckdb_tables()
   UNION ALL SELECT database_name, temporary, schema_name, view_name, 'VIEW' FROM duckdb_views() WHERE NOT internal

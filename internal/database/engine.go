@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"example.com/flow/internal/table"
@@ -16,6 +17,8 @@ type Engine interface {
 	Accepts(address string) bool
 	// Locate vets an address without I/O. Relative paths count from dir. Its error holds no credentials.
 	Locate(address, dir string) (Place, error)
+	// Identify may look at local files and the environment, but does not connect.
+	Identify(place Place) Identity
 	// Connect opens one session. Unless access is Write it creates nothing, and
 	// it is never asked to read a Place.File that does not exist.
 	Connect(ctx context.Context, place Place, access Access) (Conn, error)
@@ -65,6 +68,8 @@ type Traits struct {
 	// IndexFindsRepeats says that a unique Index fails at once on a repeated key,
 	// and leaves the transaction usable. A key then needs no query of its own.
 	IndexFindsRepeats bool
+	// TracesWrites says that Trace tells of every change to the database, so that a statement's words need not.
+	TracesWrites bool
 	// MaxColumns is the most that a table holds, and MaxName the bytes in a name. 0 is no limit.
 	MaxColumns, MaxName int
 	Syntax              Syntax
@@ -80,6 +85,8 @@ type Syntax struct {
 	BackslashEscapes bool // '…\'…' and "…\"…"
 	HashComments     bool // # to the end of the line; and -- counts only before a space
 	NestedComments   bool
+	// TempSchema, if there is one, holds the temporary tables.
+	TempSchema string
 }
 
 // Name is a table's or view's name, unquoted. An empty Schema is the connection's default.
@@ -93,6 +100,8 @@ func (n Name) String() string {
 	}
 	return n.Schema + "." + n.Table
 }
+
+func (n Name) lower() Name { return Name{strings.ToLower(n.Schema), strings.ToLower(n.Table)} }
 
 // ParseName splits "schema.orders" at its first dot.
 func ParseName(text string) Name {
@@ -131,6 +140,8 @@ const (
 type Statement struct {
 	SQL  string
 	Args []any
+	// audit, if set, is for an engine that learns more of a statement's Reach by running it. Its error undoes the statement's changes.
+	audit func(Reach) error
 }
 
 // Conn is one session, used by one goroutine. No other call is made while the
@@ -143,6 +154,15 @@ type Conn interface {
 	// the statement is an *SQLError, here and in Exec and CreateAs.
 	Query(ctx context.Context, statement Statement) (table.Rows, error)
 
+	// Trace tells what a statement would touch, without running it. isSessions knows the bare names that stand for temporary things.
+	Trace(ctx context.Context, statement Statement, isSessions func(name string) bool) (Reach, error)
+
+	// DefaultSchema is the one that every bare name stands in, or "" if there are several.
+	DefaultSchema() string
+	// Qualify spells a name so that no temporary table or exposed name can hide it.
+	Qualify(ctx context.Context, name Name) (string, error)
+	// Inspect describes tables and views that exist, in few round trips.
+	Inspect(ctx context.Context, names []Name) ([]Inspection, error)
 	// Lookup says what each name is, in few round trips, and never takes a failure for Missing.
 	Lookup(ctx context.Context, names []Name) ([]Kind, error)
 	// Create makes an empty table, and its schema if need be. Text compares by its bytes.
@@ -178,6 +198,12 @@ type SQLError struct {
 
 func (e *SQLError) Error() string { return e.Err.Error() }
 func (e *SQLError) Unwrap() error { return e.Err }
+
+// isRefusal tells an engine's answer to a statement from a lost session.
+func isRefusal(err error) bool {
+	_, refused := errors.AsType[*SQLError](err)
+	return refused
+}
 
 // Standard is the Dialect of standard SQL, with names folded to lower case.
 type Standard struct{}

@@ -3,10 +3,10 @@ package database
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -14,13 +14,13 @@ import (
 // table keeps it, and flow leaves it out wherever it reads one.
 const OriginColumn = ownPrefix + "input"
 
-// Base is the table that an append or upsert adds to, as it was when the step began.
-type Base struct {
+// ExistingTable is the table that an append or upsert adds to, as it was when the step began.
+type ExistingTable struct {
 	// Columns is nil if the rows start a new table.
 	Columns     []table.Column
 	Conventions table.Conventions
-	// Taken are the inputs that appends have taken.
-	Taken []Taken
+	// Inputs are the inputs that appends have taken.
+	Inputs []AppendedInput
 	// LastNumber is the highest that any input has had.
 	LastNumber int64
 
@@ -29,39 +29,39 @@ type Base struct {
 	hasOrigin bool
 }
 
-// Base finds what the target holds, for Append or Upsert.
-func (s *Session) Base(ctx context.Context, target Target, mode Mode) (Base, error) {
+// Existing finds what the target holds, for Append or Upsert.
+func (s *Session) Existing(ctx context.Context, target Target, mode Mode) (ExistingTable, error) {
 	e, err := s.claim(ctx, s.Resolve(target.Stored))
 	if err == nil && e.kind == Missing && target.Stored != target.Table {
 		e, err = s.entry(ctx, s.Resolve(target.Table))
 	}
 	if err == nil {
-		err = s.loadTaken(ctx, &e)
+		err = s.loadInputs(ctx, &e)
 	}
 	if err != nil || e.kind != Table {
-		return Base{}, err
+		return ExistingTable{}, err
 	}
 	if e.Mode == Replace && mode == Append {
 		if afresh, err := s.startsAfresh(e, target.Inputs); afresh || err != nil {
-			return Base{}, err
+			return ExistingTable{}, err
 		}
-		e.taken = nil
+		e.inputs = nil
 	}
 	columns, err := s.columns(ctx, e.name, sampleRows)
-	base := Base{Columns: visible(columns), Conventions: e.Conventions, Taken: e.taken, entry: e}
-	base.hasOrigin = len(base.Columns) < len(columns)
-	for _, taken := range base.Taken {
-		base.LastNumber = max(base.LastNumber, taken.Number)
+	existing := ExistingTable{Columns: visible(columns), Conventions: e.Conventions, Inputs: e.inputs, entry: e}
+	existing.hasOrigin = len(existing.Columns) < len(columns)
+	for _, taken := range existing.Inputs {
+		existing.LastNumber = max(existing.LastNumber, taken.Number)
 	}
-	if err != nil || !base.hasOrigin || base.LastNumber > 0 {
-		return base, err
+	if err != nil || !existing.hasOrigin || existing.LastNumber > 0 {
+		return existing, err
 	}
 	// The rows have numbers from before the table was adopted, or had another mode.
 	found, err := s.collect(ctx, Statement{SQL: "SELECT coalesce(max(" + s.Quote(OriginColumn) + "), 0) FROM " + s.quoted(e.name)})
 	if err == nil {
-		base.LastNumber, err = strconv.ParseInt(found.rows[0][0], 10, 64)
+		existing.LastNumber, err = strconv.ParseInt(found.rows[0][0], 10, 64)
 	}
-	return base, err
+	return existing, err
 }
 
 // startsAfresh decides for an append to a table that mode:replace made, whose rows do not say
@@ -72,7 +72,7 @@ func (s *Session) startsAfresh(e entry, inputs []string) (bool, error) {
 		present[name] = true
 	}
 	var still, gone []string
-	for _, taken := range e.taken {
+	for _, taken := range e.inputs {
 		if present[taken.Name] {
 			still = append(still, taken.Name)
 		} else {
@@ -80,103 +80,160 @@ func (s *Session) startsAfresh(e entry, inputs []string) (bool, error) {
 		}
 	}
 	if len(still) > 0 && len(gone) > 0 {
-		return false, fmt.Errorf("%s was made by mode:replace, so an append cannot tell the rows of %s, which it would add again, from those of %s, which it must keep\n"+
-			"  fix: for one run, give the step all of those inputs or none of them; or drop the table", s.label(e.name), table.List(still), table.List(gone))
+		return false, diag.New("for one run, give the step all of those inputs or none of them; or drop the table",
+			"%s was made by mode:replace, so an append cannot tell the rows of %s, which it would add again, from those of %s, which it must keep",
+			s.label(e.name), table.List(still), table.List(gone))
 	}
 	return len(still) > 0, nil
 }
 
 // growth is a change to the rows of an existing table, whose new rows have passed their checks.
 type growth struct {
-	target Target
-	base   Base
-	rules  Rules
-	record record
+	target   Target
+	existing ExistingTable
+	rules    Rules
+	record   record
 	// kept is a condition on the table, as t, for the rows that will not be replaced.
 	kept string
-	// apply changes the rows of the table of that name.
-	apply func(Name) error
+	// apply changes the rows of the table of that name, unless changes is false.
+	apply   func(Name) error
+	changes bool
 }
 
 // grow changes the table in place, or a copy of it if the target is a new branch or its old key must go.
 func (s *Session) grow(ctx context.Context, g growth) error {
-	name, old := s.Resolve(g.target.Stored), g.base.entry
-	needOrigin := func(name Name) error {
-		if g.record.Mode != Append || g.base.hasOrigin {
-			return nil
-		}
-		return s.exec(ctx, "ALTER TABLE "+s.quoted(name)+" ADD COLUMN "+s.Quote(OriginColumn)+" BIGINT")
-	}
-	// Another flow may share the database, and would have taken the same inputs.
-	untouched := func() error {
-		now, err := s.entry(ctx, old.name)
-		if err == nil && now.version != old.version {
-			err = fmt.Errorf("%s was changed by another run while this step read its inputs\n  fix: run the step again", s.label(old.name))
-		}
+	name, old := s.Resolve(g.target.Stored), g.existing.entry
+	edits, err := s.editsOf(ctx, old)
+	if err != nil {
 		return err
 	}
-	if old.name != name || len(old.Key) > 0 && !slices.Equal(old.Key, g.rules.Key) {
-		return s.publish(ctx, name, &g.record, func(staged Name) error {
-			return inOrder(
-				func() error {
-					return s.conn.CreateAs(ctx, staged, Statement{SQL: "SELECT * FROM " + s.quoted(old.name)})
-				},
-				func() error { return needOrigin(staged) },
-				func() error { return g.apply(staged) },
-				func() error { return s.enforce(ctx, staged, g.target.Table, g.base.Columns, g.rules) },
-				untouched)
-		})
+	if g.changes = g.changes || g.lacksOrigin(); !g.changes && edits == "" && old.owned {
+		g.record.version = old.version
 	}
-	if err := s.checkKept(ctx, g); err != nil {
-		return err
+	if g.record.Conventions == nil {
+		g.record.Conventions = old.Conventions
 	}
-	addIndexes := func() error {
-		if len(old.Key) == 0 && len(g.rules.Key) > 0 {
-			if err := s.conn.Index(ctx, name, g.rules.Key, true); err != nil {
-				return err
-			}
-		}
-		for _, index := range g.rules.Indexes {
-			if !hasIndex(old.Indexes, index) {
-				if err := s.conn.Index(ctx, name, index, false); err != nil {
-					return err
-				}
-			}
-		}
+	if g.record.Covers = old.Covers; old.name != name {
+		g.record.Covers = old.state(edits)
+	}
+	if old.name == name && (len(old.Key) == 0 || slices.Equal(old.Key, g.rules.Key)) {
+		return s.growInPlace(ctx, g)
+	}
+	return s.publish(ctx, name, &g.record, func(staged Name) error {
+		return inOrder(
+			func() error {
+				return s.conn.CreateAs(ctx, staged, Statement{SQL: "SELECT * FROM " + s.quoted(old.name)})
+			},
+			func() error { return s.needOrigin(ctx, g, staged) },
+			func() error { return g.apply(staged) },
+			func() error { return s.enforce(ctx, staged, g.target.Table, g.existing.Columns, g.rules) },
+			func() error { return s.untouched(ctx, old) })
+	})
+}
+
+func (g growth) lacksOrigin() bool { return g.record.Mode == Append && !g.existing.hasOrigin }
+
+func (s *Session) needOrigin(ctx context.Context, g growth, name Name) error {
+	if !g.lacksOrigin() {
 		return nil
 	}
+	return s.exec(ctx, "ALTER TABLE "+s.quoted(name)+" ADD COLUMN "+s.Quote(OriginColumn)+" BIGINT")
+}
+
+// untouched finds another flow that shares the database, and would have taken the same inputs.
+func (s *Session) untouched(ctx context.Context, old entry) error {
+	now, err := s.entry(ctx, old.name)
+	if err == nil && now.version != old.version {
+		err = diag.New("run the step again", "%s was changed by another run while this step read its inputs", s.label(old.name))
+	}
+	return err
+}
+
+func (s *Session) growInPlace(ctx context.Context, g growth) error {
+	old := g.existing.entry
 	for _, index := range old.Indexes {
 		if !hasIndex(g.record.Indexes, index) {
 			g.record.Indexes = append(g.record.Indexes, index)
 		}
 	}
-	// Columns and indexes change outside the transaction: MySQL would end it, and DuckDB cannot index rows that it has changed.
-	if err := needOrigin(name); err != nil {
-		return err
-	}
 	unindexed := g.record
 	unindexed.Key, unindexed.Indexes = old.Key, old.Indexes
-	write := func(r record) func() error { return func() error { return s.remember(ctx, name, r) } }
-	err := s.commit(ctx, false, func() error { return inOrder(untouched, func() error { return g.apply(name) }) }, write(unindexed))
+	err := inOrder(
+		func() error { return s.checkKept(ctx, g) },
+		func() error { return s.needCatalog(ctx) },
+		// Columns and indexes change outside the transaction: MySQL would end it, and DuckDB cannot index rows that it has changed.
+		func() error { return s.needOrigin(ctx, g, old.name) },
+		func() error { return s.changeRows(ctx, g, &unindexed) })
 	if err != nil || len(old.Key) == len(g.record.Key) && len(old.Indexes) == len(g.record.Indexes) {
 		return err
 	}
-	return s.commit(ctx, true, addIndexes, write(g.record))
+	g.record.Watch = unindexed.Watch
+	return s.commit(ctx, true, func() error { return s.addIndexes(ctx, old, g.rules) }, func() error { return s.remember(ctx, old.name, g.record) })
 }
 
-// checkKept holds the table's old rows to any rule that is new.
+// changeRows applies the growth and writes r in one transaction.
+func (s *Session) changeRows(ctx context.Context, g growth, r *record) error {
+	old, inspect := g.existing.entry, s.needTriggers
+	if s.traits.DDLCommits {
+		if _, err := s.needTriggers(ctx, old.name); err != nil {
+			return err
+		}
+		inspect = s.inspect
+	}
+	return s.commit(ctx, false, func() error {
+		if err := s.untouched(ctx, old); err != nil {
+			return err
+		}
+		// An edit since the step looked must still count, while the version stays.
+		if r.version == old.version && old.Watch != nil {
+			r.Watch = old.Watch
+			return nil
+		}
+		if conn, able := s.conn.(unwatcher); able && g.changes {
+			if err := conn.dropTriggers(ctx, old.name); err != nil {
+				return err
+			}
+		}
+		if err := g.apply(old.name); err != nil {
+			return err
+		}
+		found, err := inspect(ctx, old.name)
+		if err != nil {
+			return err
+		}
+		return s.watchFrom(ctx, found, r, old)
+	}, func() error { return s.remember(ctx, old.name, *r) })
+}
+
+func (s *Session) addIndexes(ctx context.Context, old entry, rules Rules) error {
+	if len(old.Key) == 0 && len(rules.Key) > 0 {
+		if err := s.conn.Index(ctx, old.name, rules.Key, true); err != nil {
+			return err
+		}
+	}
+	for _, index := range rules.Indexes {
+		if !hasIndex(old.Indexes, index) {
+			if err := s.conn.Index(ctx, old.name, index, false); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkKept holds the table's old rows to any rule that is new, or that reads what has changed.
 func (s *Session) checkKept(ctx context.Context, g growth) error {
-	old := g.base.entry
-	unchecked := Rules{Lookup: g.rules.Lookup}
+	old := g.existing.entry
+	unchecked := Rules{Lookup: g.rules.Lookup, Inputs: g.rules.Inputs}
 	if len(old.Key) == 0 {
 		unchecked.Key = g.rules.Key
 	}
 	for _, condition := range g.rules.Require {
-		if !slices.Contains(old.Require, condition.Text) {
+		if old.Basis != g.rules.Basis || !slices.Contains(old.Require, condition.Text) {
 			unchecked.Require = append(unchecked.Require, condition)
 		}
 	}
-	c := s.checker(unchecked, old.name, g.target.Table, g.base.Columns)
+	c := s.checker(unchecked, old.name, g.target.Table, g.existing.Columns)
 	if err := c.keyPresent(ctx); err != nil {
 		return inOldRows(err)
 	}

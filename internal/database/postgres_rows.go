@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -59,7 +60,9 @@ func postgresColumn(field pgconn.FieldDescription) resultColumn {
 type postgresResult struct {
 	reader  *pgconn.ResultReader
 	explain func(error) error
-	blobs   []int
+	// finish, if set, is called once, with the statement's outcome, and gives the final one.
+	finish func(error) error
+	blobs  []int
 }
 
 // start uses the extended protocol, which takes exactly one statement.
@@ -82,7 +85,10 @@ func (c *postgresConn) startFramed(ctx context.Context, sql string) *postgresRes
 }
 
 func (c *postgresConn) Query(ctx context.Context, statement Statement) (table.Rows, error) {
-	result := c.startFramed(ctx, statement.SQL)
+	result, err := c.audited(ctx, "", statement)
+	if err != nil {
+		return nil, err
+	}
 	var columns []resultColumn
 	for i, field := range result.reader.FieldDescriptions() {
 		columns = append(columns, postgresColumn(field))
@@ -120,7 +126,12 @@ func (r *postgresResult) next() ([][]byte, error) {
 
 func (r *postgresResult) close() error {
 	_, err := r.reader.Close()
-	return r.explain(err)
+	if err = r.explain(err); r.finish != nil {
+		finish := r.finish
+		r.finish = nil
+		return finish(err)
+	}
+	return err
 }
 
 func postgresCopyFormat() bulkFormat {
@@ -137,7 +148,7 @@ func appendCopyText(dst, text []byte) ([]byte, error) {
 			continue
 		}
 		if char == 0 {
-			return dst, errors.New("PostgreSQL cannot hold the character NUL in text; remove it, or make the column a blob")
+			return dst, diag.New("remove it, or make the column a blob", "PostgreSQL cannot hold the character NUL in text")
 		}
 		if escape := strings.IndexByte("\\\t\n\r", char); escape >= 0 {
 			dst = append(append(dst, text[start:i]...), '\\', `\tnr`[escape])

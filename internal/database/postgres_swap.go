@@ -2,10 +2,11 @@ package database
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"example.com/flow/internal/diag"
 )
 
 // Swap must mind views, which PostgreSQL ties to a table itself and not to its name.
@@ -43,7 +44,7 @@ func (c *postgresConn) swap(ctx context.Context, from, to Name) error {
 	case facts.sameShape && (facts.hasViews || facts.guardsRows):
 		return c.refill(ctx, old, fresh)
 	case facts.guardsRows:
-		return fmt.Errorf("%s has row-level security, which would be lost with a change of its columns or key; drop the table to go on", to)
+		return diag.New("drop the table to go on", "%s has row-level security, which would be lost with a change of its columns or key", to)
 	}
 	return c.rebuild(ctx, old, rename)
 }
@@ -122,7 +123,7 @@ func (c *postgresConn) rebuild(ctx context.Context, old postgresRelation, rename
 // remakeView leaves out a view of flow's own that no longer fits. Its step, which must wait for this one, makes it anew.
 func (c *postgresConn) remakeView(ctx context.Context, view Name, script string) error {
 	err := c.attempt(ctx, script)
-	if _, unfit := errors.AsType[*SQLError](err); !unfit {
+	if !isRefusal(err) {
 		return err
 	}
 	if owned, lookErr := c.madeByFlow(ctx, view); lookErr != nil || owned {
@@ -146,7 +147,7 @@ func (c *postgresConn) madeByFlow(ctx context.Context, view Name) (bool, error) 
 
 // swapRefusal drops the server's hint, which is to use CASCADE.
 func swapRefusal(err error, what string) error {
-	if _, refused := errors.AsType[*SQLError](err); !refused {
+	if !isRefusal(err) {
 		return err
 	}
 	cause, _, _ := strings.Cut(err.Error(), "\n  Use DROP")

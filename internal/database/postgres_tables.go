@@ -3,11 +3,11 @@ package database
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -55,6 +55,19 @@ ORDER BY asked.n, array_position(current_schemas(false), s.nspname)`)
 	return found, nil
 }
 
+func (c *postgresConn) DefaultSchema() string { return c.schema }
+
+func (c *postgresConn) Qualify(ctx context.Context, name Name) (string, error) {
+	if name.Schema = cmp.Or(name.Schema, c.schema); name.Schema != "" {
+		return QuoteName(c, name), nil
+	}
+	found, err := c.find(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	return QuoteName(c, cmp.Or(found[0].name, name)), nil
+}
+
 func (c *postgresConn) Lookup(ctx context.Context, names []Name) ([]Kind, error) {
 	found, err := c.find(ctx, names...)
 	if err != nil {
@@ -91,7 +104,7 @@ func (c *postgresConn) needSchema(ctx context.Context, schema string) error {
 func (c *postgresConn) Create(ctx context.Context, name Name, columns []table.Column) error {
 	for _, column := range columns {
 		if slices.Contains([]string{"xmin", "xmax", "cmin", "cmax", "ctid", "tableoid"}, column.Name) {
-			return fmt.Errorf("PostgreSQL keeps the column name %s for itself\n  fix: give it another name under a [load] step, such as: %[1]s_value = %[1]s", column.Name)
+			return diag.New("give it another name under a [load] step, such as: "+column.Name+"_value = "+column.Name, "PostgreSQL keeps the column name %s for itself", column.Name)
 		}
 	}
 	if err := c.needSchema(ctx, name.Schema); err != nil {
@@ -111,9 +124,8 @@ func (c *postgresConn) CreateAs(ctx context.Context, name Name, query Statement)
 	if err := c.needSchema(ctx, name.Schema); err != nil {
 		return err
 	}
-	prefix := "CREATE TABLE " + QuoteName(c, name) + " AS "
-	if err := c.startFramed(ctx, prefix+query.SQL).close(); err != nil {
-		return shiftOffset(err, prefix)
+	if err := c.runAudited(ctx, "CREATE TABLE "+QuoteName(c, name)+" AS ", query); err != nil {
+		return err
 	}
 	return c.analyze(ctx, name)
 }
@@ -132,8 +144,11 @@ func (c *postgresConn) Index(ctx context.Context, name Name, columns []string, u
 
 // attempt runs statements whose failure leaves the transaction usable.
 func (c *postgresConn) attempt(ctx context.Context, script string) error {
+	if !c.inTransaction() {
+		return c.run(ctx, script)
+	}
 	err := c.run(ctx, "SAVEPOINT flow_attempt;"+script+"RELEASE flow_attempt")
-	if _, refused := errors.AsType[*SQLError](err); refused {
+	if isRefusal(err) {
 		return cmp.Or(c.run(ctx, "ROLLBACK TO flow_attempt"), err)
 	}
 	return err
@@ -151,8 +166,8 @@ func (c *postgresConn) Expose(ctx context.Context, as string, real Name, columns
 	err = c.runOn(ctx, view, "DROP VIEW IF EXISTS "+QuoteName(c, view)+
 		"; CREATE VIEW "+QuoteName(c, view)+" AS "+selectColumns(c, QuoteName(c, found[0].name), columns))
 	// A read replica has no temporary views, nor has a role without that right.
-	if _, refused := errors.AsType[*SQLError](err); refused && !c.inTransaction() {
-		c.expose(alias{as, found[0].name, columns})
+	if isRefusal(err) && !c.inTransaction() {
+		c.expose(alias{as: as, real: found[0].name, columns: columns})
 		return nil
 	}
 	return err

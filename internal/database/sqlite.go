@@ -8,10 +8,12 @@ import (
 	"example.com/flow/internal/table"
 )
 
+const sqliteTempSchema = "temp"
+
 type sqliteEngine struct{ Standard }
 
 func (sqliteEngine) Traits() Traits {
-	return Traits{Name: "SQLite", Sharing: OneWriter, IndexFindsRepeats: true, MaxColumns: 2000, Syntax: Syntax{Backticks: true, Brackets: true}}
+	return Traits{Name: "SQLite", Sharing: OneWriter, IndexFindsRepeats: true, TracesWrites: true, MaxColumns: 2000, Syntax: Syntax{Backticks: true, Brackets: true, TempSchema: sqliteTempSchema}}
 }
 
 func (sqliteEngine) Accepts(address string) bool { return !strings.Contains(address, "://") }
@@ -22,6 +24,8 @@ func (sqliteEngine) Locate(address, dir string) (Place, error) {
 	}
 	return LocateFile(address, dir), nil
 }
+
+func (sqliteEngine) Identify(place Place) Identity { return identifyFile(place) }
 
 // Resolve keeps a schema as part of the table's name, since SQLite has none: a workflow that was written for a server then runs here too.
 func (sqliteEngine) Resolve(text string) Name {

@@ -13,6 +13,7 @@ import (
 
 	"example.com/flow/internal/database/cleaning"
 	"example.com/flow/internal/database/csqlite"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -75,7 +76,7 @@ func (c *sqliteConn) explain(err error) error {
 	case !ok:
 		return err
 	case fault.Locked():
-		return fmt.Errorf("%s %w", c.place.Public, errLocked)
+		return diag.New("wait for it, or close it", "%s is %w", c.place.Public, errLocked)
 	case fault.InFile():
 		return fmt.Errorf("%s: %w", c.place.Public, err)
 	}
@@ -140,7 +141,7 @@ func (c *sqliteConn) Exec(ctx context.Context, statement Statement) error {
 
 // ask reads the whole of a small result of flow's own, as text.
 func (c *sqliteConn) ask(ctx context.Context, sql string, args ...any) (rows [][]string, err error) {
-	stmt, err := c.prepare(ctx, Statement{sql, args})
+	stmt, err := c.prepare(ctx, Statement{SQL: sql, Args: args})
 	if err != nil {
 		return nil, err
 	}

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+
+	"example.com/flow/internal/diag"
 )
 
-var errLocked = errors.New("is locked by another program\n  fix: wait for it, or close it")
+var errLocked = errors.New("locked by another program")
 
 // File is a SQLite file that is a step's input or output as a whole, and no database of the workflow.
 type File struct {
@@ -17,8 +19,8 @@ type File struct {
 
 // OpenFile opens the file at path, which label names in messages. With Write it is a new one that a failure may leave broken.
 func OpenFile(ctx context.Context, path, label string, access Access) (*File, error) {
-	s := &site{engine: sqliteEngine{}, place: Place{Public: label, Location: path, File: path}}
-	session, err := connect(ctx, s, "", access, nil)
+	s := &instance{engine: sqliteEngine{}, place: Place{Public: label, Location: path, File: path}}
+	session, err := connect(ctx, s, "", access, Listener{})
 	if err != nil {
 		return nil, err
 	}
@@ -77,11 +79,11 @@ func ClearFile(ctx context.Context, path, label string) error {
 			return cmp.Or(ctx.Err(), err)
 		}
 		if kind != Missing {
-			return errors.New(label + " holds tables that steps have made, and writing the whole file would lose them\n  fix: give the output another name")
+			return diag.New("give the output another name", "%s holds tables that steps have made, and writing the whole file would lose them", label)
 		}
 	}
-	for _, suffix := range []string{"-journal", "-wal", "-shm"} {
-		if err := os.Remove(path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	for _, log := range sqliteLogFiles(path) {
+		if err := os.Remove(log); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}

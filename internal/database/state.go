@@ -3,6 +3,8 @@ package database
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,8 +20,14 @@ type Ask struct {
 type State struct {
 	// Owned says that flow made or adopted the table. Volatile says that it counts as always changed.
 	Exists, Owned, Volatile bool
-	// Version changes whenever the table does, and a view's when its tables do.
+	// Accumulates says that an append or an upsert wrote it last, so that it may hold rows that cannot be made again.
+	Accumulates bool
+	// Version changes whenever flow changes the table, and a view's when its tables' do. For a table that is not Owned it follows the rows.
 	Version string
+	// Edits is "" until something else changes an Owned table, or those behind a view, and then differs after each change.
+	Edits string
+	// Digest is the one that the table was last written or vouched for with, or "".
+	Digest string
 	// Made is when flow last wrote the table (for a view, or one of its tables). It is zero for a table that is not Owned.
 	Made time.Time
 }
@@ -27,7 +35,7 @@ type State struct {
 // States answers for many tables in a few round trips. It never creates or writes
 // a database. It waits while a step writes to a local one.
 func (p *Pool) States(ctx context.Context, db string, asks []Ask) (states []State, err error) {
-	s, err := p.site(db)
+	s, err := p.instance(db)
 	if err != nil {
 		return nil, err
 	}
@@ -43,13 +51,16 @@ func (p *Pool) States(ctx context.Context, db string, asks []Ask) (states []Stat
 
 // States is Pool.States for a step that has its turn already.
 func (s *Session) States(ctx context.Context, asks []Ask) ([]State, error) {
-	survey := survey{session: s, entries: map[Name]entry{}, states: map[Ask]State{}}
-	if err := survey.load(ctx, asks); err != nil {
+	survey := survey{session: s, states: map[Ask]State{}}
+	var err error
+	if survey.entries, err = s.entriesBehind(ctx, s.namesIn(asks)); err != nil {
+		return nil, err
+	}
+	if survey.edits, err = s.edits(ctx, slices.Collect(maps.Values(survey.entries))...); err != nil {
 		return nil, err
 	}
 	states := make([]State, len(asks))
 	for i, ask := range asks {
-		var err error
 		if states[i], err = survey.state(ctx, ask); err != nil {
 			return nil, err
 		}
@@ -61,32 +72,36 @@ func (s *Session) States(ctx context.Context, asks []Ask) ([]State, error) {
 type survey struct {
 	session *Session
 	entries map[Name]entry
+	edits   map[Name]string
 	states  map[Ask]State
 }
 
-// load looks up the tables, then those behind any views among them, a level at a time.
-func (v *survey) load(ctx context.Context, asks []Ask) error {
-	var names []Name
-	for _, ask := range asks {
-		name := v.session.Resolve(ask.Table)
-		if _, known := v.entries[name]; !known {
-			v.entries[name] = entry{}
-			names = append(names, name)
+// entriesBehind looks up the tables, then those behind any of flow's views among them, a level at a time.
+func (s *Session) entriesBehind(ctx context.Context, names []Name) (map[Name]entry, error) {
+	all := map[Name]entry{}
+	for {
+		var level []Name
+		for _, name := range names {
+			if _, known := all[name]; !known {
+				all[name], level = entry{}, append(level, name)
+			}
+		}
+		if len(level) == 0 {
+			return all, nil
+		}
+		entries, err := s.entries(ctx, level...)
+		if err != nil {
+			return nil, err
+		}
+		names = nil
+		for _, e := range entries {
+			all[e.name], names = e, append(names, s.namesIn(e.behind(""))...)
 		}
 	}
-	if len(names) == 0 {
-		return nil
-	}
-	entries, err := v.session.entries(ctx, names...)
-	if err != nil {
-		return err
-	}
-	var behind []Ask
-	for _, e := range entries {
-		v.entries[e.name] = e
-		behind = append(behind, e.behind("")...)
-	}
-	return v.load(ctx, behind)
+}
+
+func (s *Session) namesIn(asks []Ask) []Name {
+	return mapped(asks, func(ask Ask) Name { return s.Resolve(ask.Table) })
 }
 
 // behind lists the tables that a view of flow's reads. They go by the stamp of the step that asks, or else by that of the view's.
@@ -109,7 +124,7 @@ func (v *survey) state(ctx context.Context, ask Ask) (State, error) {
 	if state, known := v.states[ask]; known || e.kind == Missing {
 		return state, nil
 	}
-	state := State{Exists: true, Owned: e.owned, Version: e.version, Made: e.made}
+	state := State{Exists: true, Owned: e.owned, Accumulates: e.accumulates(), Version: e.version, Edits: v.edits[e.name], Digest: e.Digest, Made: e.made}
 	v.states[ask] = state // ends a loop of views
 	var err error
 	switch {
@@ -120,6 +135,9 @@ func (v *survey) state(ctx context.Context, ask Ask) (State, error) {
 				return State{}, err
 			}
 			state.Version = table.DigestText(state.Version, inner.Version)
+			if inner.Edits != "" {
+				state.Edits = table.DigestText(state.Edits, inner.Edits)
+			}
 			state.Volatile = state.Volatile || inner.Volatile
 			if inner.Made.After(state.Made) {
 				state.Made = inner.Made
@@ -127,7 +145,7 @@ func (v *survey) state(ctx context.Context, ask Ask) (State, error) {
 		}
 	case ask.Stamp != "":
 		state.Version, err = v.stamp(ctx, ask.Stamp)
-	case v.session.site.place.File != "":
+	case v.session.instance.place.File != "":
 		if state.Version, err = v.session.own("SELECT * FROM " + v.session.quoted(e.name)).Digest(ctx); err != nil {
 			err = fmt.Errorf("cannot read %s: %w", v.session.label(e.name), err)
 		}
@@ -145,7 +163,7 @@ func (v *survey) stamp(ctx context.Context, sql string) (string, error) {
 	}
 	version, err := v.session.own(strings.TrimRight(sql, "; \t\n")).Digest(ctx)
 	if err != nil {
-		return "", fmt.Errorf("stamp:%q failed in %s: %w", sql, v.session.site.place.Public, err)
+		return "", fmt.Errorf("stamp:%q failed in %s: %w", sql, v.session.instance.place.Public, err)
 	}
 	v.states[once] = State{Version: version}
 	return version, nil

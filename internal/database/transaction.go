@@ -36,14 +36,14 @@ func (s *Session) commit(ctx context.Context, hasDDL bool, change, write func() 
 	locked := false
 	defer func() {
 		if locked {
-			s.site.catalog.Unlock()
+			s.instance.catalog.Unlock()
 		}
 	}()
 	return s.transaction(ctx, true, func() error {
 		if err := change(); err != nil {
 			return err
 		}
-		s.site.catalog.Lock()
+		s.instance.catalog.Lock()
 		locked = true
 		return write()
 	})
@@ -66,12 +66,15 @@ func (s *Session) publish(ctx context.Context, target Name, r *record, build fun
 		old, err := s.claim(ctx, target)
 		if err == nil && s.traits.DDLCommits && !old.owned {
 			// Otherwise a kill just after the swap would leave a table that flow takes for someone else's.
-			err = s.commit(ctx, false, nothing, func() error { return s.remember(ctx, target, newRecord(details{Mode: Replace})) })
+			err = s.commit(ctx, false, nothing, write)
+		}
+		if err == nil {
+			err = s.conn.Swap(ctx, staged, target)
 		}
 		if err != nil {
 			return err
 		}
-		return s.conn.Swap(ctx, staged, target)
+		return s.watch(ctx, target, r, old)
 	}, write)
 	if err != nil && s.traits.DDLCommits {
 		s.discard(ctx, staged)
@@ -88,7 +91,7 @@ func (s *Session) discard(ctx context.Context, staged Name) {
 		defer cancel()
 		_ = s.Close()
 		var err error
-		if s, err = connect(ctx, s.site, s.db, Write, nil); err != nil {
+		if s, err = connect(ctx, s.instance, s.db, Write, Listener{}); err != nil {
 			return
 		}
 		defer s.Close()

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/flow/internal/database"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/table"
 )
 
@@ -29,7 +30,7 @@ func (r *run) diffInPlace(ctx context.Context, old, new Ref, labels [2]string) (
 	if !old.isTable() || !new.isTable() || old.Absent || new.Absent || r.reshapes || !r.w.Databases.Same(old.Database, new.Database) {
 		return nil, database.Changes{}, nil
 	}
-	session, err := r.work.Session(ctx, old.Database)
+	session, err := r.lease.Session(ctx, old.Database)
 	if err != nil {
 		return nil, database.Changes{}, err
 	}
@@ -40,17 +41,17 @@ func (r *run) diffInPlace(ctx context.Context, old, new Ref, labels [2]string) (
 func (r *run) diffHeld(ctx context.Context, old, new []Ref, labels [2]string) (*database.Query, database.Changes, error) {
 	for _, input := range old {
 		if slices.ContainsFunc(new, func(other Ref) bool { return other.Name == input.Name && other.Path == input.Path }) {
-			return nil, database.Changes{}, fmt.Errorf("%s is both among the old inputs and the new", shown(input))
+			return nil, database.Changes{}, diag.New("narrow the glob that takes it in", "%s is both among the old inputs and the new", shown(input))
 		}
 	}
 	sources, err := r.sources(ctx, slices.Concat(old, new))
 	if err == nil && len(sources) == 0 {
-		err = errNoInput
+		err = noInput()
 	}
 	if err != nil {
 		return nil, database.Changes{}, err
 	}
-	rows, err := r.readSources(ctx, sources, database.Base{})
+	rows, err := r.readSources(ctx, sources, database.ExistingTable{})
 	if err != nil {
 		return nil, database.Changes{}, err
 	}

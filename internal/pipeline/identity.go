@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"path/filepath"
 	"strings"
 	"time"
@@ -21,15 +20,12 @@ import (
 // identity is the same for every spelling of an input, on any branch, and wherever the project lies.
 func (r *run) identity(input Ref) string {
 	if input.isTable() {
-		return strings.ToLower(input.Database + ":" + input.Table)
+		return strings.ToLower(input.Database + ":" + r.w.Databases.TableName(input.Database, input.Table))
 	}
-	location := input.Path
+	location := input.mainline()
 	// A query may hold a secret, and may be all that tells one page from the next.
 	if public := store.Shown(location); store.IsWeb(location) && public != location {
 		return public + " " + table.DigestText(location)[:12]
-	}
-	if branch := strings.LastIndexByte(location, '#'); branch >= 0 && strings.HasSuffix(location[:branch], path.Base(input.Name)) {
-		location = location[:branch]
 	}
 	if isRemote(input) {
 		return location
@@ -43,18 +39,18 @@ func (r *run) identity(input Ref) string {
 // hash changes whenever an input's content does. A remote file is not fetched for it if its store has a version.
 func (r *run) hash(ctx context.Context, input Ref) (string, error) {
 	if input.isTable() {
-		session, err := r.work.Session(ctx, input.Database)
+		session, err := r.lease.Session(ctx, input.Database)
 		if err != nil {
 			return "", err
 		}
-		states, err := session.States(ctx, []database.Ask{{Table: input.stored(), Stamp: r.stamp}})
+		states, err := session.States(ctx, []database.Ask{{Table: input.stored(), Stamp: r.Stamp}})
 		if err != nil {
 			return "", err
 		}
 		if states[0].Volatile {
 			return time.Now().String(), nil
 		}
-		return states[0].Version, nil
+		return states[0].Version + states[0].Edits, nil
 	}
 	from, err := r.w.Stores.For(input.Path)
 	if err != nil {
@@ -69,7 +65,7 @@ func (r *run) hash(ctx context.Context, input Ref) (string, error) {
 			return infos[0].Version, nil
 		}
 	} else if r.readsSQLite(input) { // reading it as bytes would drop the locks of any step that has it open
-		return hashTables(ctx, input)
+		return r.hashTables(ctx, input)
 	}
 	body, _, err := from.Open(ctx, input.Path)
 	if err != nil {
@@ -87,8 +83,8 @@ func (r *run) hash(ctx context.Context, input Ref) (string, error) {
 	}
 }
 
-func hashTables(ctx context.Context, input Ref) (hash string, err error) {
-	err = eachTable(ctx, input, func(string) bool { return true }, func(name string, feed database.Feed) error {
+func (r *run) hashTables(ctx context.Context, input Ref) (hash string, err error) {
+	err = r.eachTable(ctx, input, func(database.Name) bool { return true }, func(name string, feed database.Feed) error {
 		digest, err := feed.Query.Digest(ctx)
 		hash = table.DigestText(hash, name, digest)
 		return err

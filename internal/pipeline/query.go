@@ -1,12 +1,11 @@
 package pipeline
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -15,8 +14,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"example.com/flow/internal/database"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format"
-	"example.com/flow/internal/suggest"
 	"example.com/flow/internal/table"
 	"example.com/flow/internal/workspace"
 )
@@ -41,72 +40,50 @@ func decodeScript(body io.Reader, name string) (database.Script, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(body, unicode.BOMOverride(encoding.UTF8Validator)), maxScriptBytes+1))
 	switch {
 	case errors.Is(err, encoding.ErrInvalidUTF8):
-		err = fault("save it as UTF-8", "%s:%d: the text is not UTF-8", name, 1+strings.Count(string(text), "\n"))
+		err = &diag.Error{File: name, Line: int64(1 + bytes.Count(text, []byte("\n"))), Cause: "the text is not UTF-8", Fix: "save it as UTF-8"}
 	case len(text) > maxScriptBytes:
-		err = fault("load data with [load], or give a dump to the database's own program in a shell step", "%s is longer than the %d MiB that a .sql file may have", name, maxScriptBytes>>20)
+		err = diag.New("load data with [load], or give a dump to the database's own program in a shell step", "%s is longer than the %d MiB that a .sql file may have", name, maxScriptBytes>>20)
 	}
 	return database.Script{Text: string(text), File: name, Line: 1}, err
 }
 
-// Variables names each :V in the job's requirements and its local .sql input, if that exists yet.
-func Variables(job Job) []string {
-	var names []string
-	for _, option := range job.Options {
-		if option.Key == "require" {
-			names = append(names, database.Script{Text: option.Value}.Variables(database.Syntax{})...)
-		}
+// permission lets a step that has no output be run for its effect.
+func (p *plan) permission() database.Permission {
+	switch {
+	case !p.queries() || len(p.Outputs) > 0:
+		return database.InputsOnly
+	case p.OnBranch || slices.ContainsFunc(p.data, Ref.onBranch):
+		return database.WriteBranch
 	}
-	for _, input := range job.Inputs {
-		if job.Kind != SQL || !isScript(input) || isRemote(input) {
-			continue
-		}
-		if file, err := os.Open(input.Path); err == nil {
-			script, _ := decodeScript(file, input.Name) // the run reports it
-			_ = file.Close()
-			// The engine is not known here, and a name too many does no harm.
-			for _, syntax := range []database.Syntax{{}, {Backticks: true, BackslashEscapes: true, HashComments: true}, {DollarQuotes: true, EscapeStrings: true, NestedComments: true}} {
-				names = append(names, script.Variables(syntax)...)
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// liberty lets a step that has no output be run for its effect.
-func (p *plan) liberty() database.Liberty {
-	if p.queries() && len(p.Outputs) == 0 {
-		return database.WriteAny
-	}
-	return database.InputsOnly
+	return database.WriteAny
 }
 
 // query readies the script over these inputs. done forgets what it left in its session; the run's end does that too.
 func (r *run) query(ctx context.Context, inputs []Ref) (query *database.Query, done func(), err error) {
 	var session *database.Session
 	if r.home == "" {
-		session, err = r.work.Scratch(ctx)
+		session, err = r.lease.Scratch(ctx)
 		done = func() { _ = session.Close() }
 	} else {
-		session, err = r.work.Session(ctx, r.home)
-		done = func() { r.work.Disconnect(r.home) }
+		session, err = r.lease.Session(ctx, r.home)
+		done = func() { r.lease.Disconnect(r.home) }
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	tables, err := r.bring(ctx, session, inputs)
+	tables, err := r.bring(ctx, session, r.home, inputs, r.namedInScript())
 	if err != nil {
 		return nil, nil, err
 	}
-	liberty := r.liberty()
+	permission := r.permission()
 	if r.anyTable {
 		if r.knownTables, err = session.OwnTables(ctx); err != nil {
 			return nil, nil, err
 		}
-		liberty, tables = database.ReadAny, r.withMentioned(tables, r.knownTables)
+		permission, tables = database.ReadAny, r.withMentioned(tables, r.knownTables)
 	}
-	if query, err = session.Prepare(ctx, r.script, tables, r.Lookup, liberty); err != nil {
-		return nil, nil, r.advise(err, inputs)
+	if query, err = session.Prepare(ctx, r.script, tables, r.Lookup, permission); err != nil {
+		return nil, nil, err
 	}
 	return query, done, nil
 }
@@ -138,17 +115,33 @@ func (r *run) withMentioned(tables []database.Input, own []string) []database.In
 	return tables
 }
 
-// bring copies to the session each input that is not there, if the script names it.
-func (r *run) bring(ctx context.Context, session *database.Session, inputs []Ref) ([]database.Input, error) {
+// namedInScript tells the inputs that the script may read.
+func (r *run) namedInScript() func(database.Name) bool {
+	words := r.script.Words(r.w.Databases.Syntax(r.home))
+	return func(name database.Name) bool { return words[name.Table] }
+}
+
+// valuesIn gives the values of a script's variables, but for the names of the inputs, which change with every new file.
+func (r *run) valuesIn(script database.Script, syntax database.Syntax) (values []string) {
+	for _, name := range script.Variables(syntax) {
+		if r.Lookup != nil && !strings.HasPrefix(name, "INPUT") {
+			value, _ := r.Lookup(name)
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// bring gives the inputs that are in db, the session's database, and copies there those of the others that are wanted.
+func (r *run) bring(ctx context.Context, session *database.Session, db string, inputs []Ref, wanted func(database.Name) bool) ([]database.Input, error) {
 	tables, err := r.sqlTables(present(inputs))
 	if err != nil {
 		return nil, err
 	}
-	words := r.script.Words(r.w.Databases.Syntax(r.home))
 	var brought []database.Input
 	hold := func(name string, feed database.Feed) error {
 		if slices.ContainsFunc(brought, func(t database.Input) bool { return t.As == name }) {
-			return fault("give one another name: other=INPUT", "two inputs hold a table called %s", name)
+			return diag.New("give one another name: other=INPUT", "two inputs hold a table called %s", name)
 		}
 		rows, err := r.stream(ctx, feed)
 		if err != nil {
@@ -162,15 +155,15 @@ func (r *run) bring(ctx context.Context, session *database.Session, inputs []Ref
 	for _, t := range tables {
 		var feed database.Feed
 		switch first := t.group[0]; {
-		case first.isTable() && r.w.Databases.Same(first.Database, r.home):
-			brought = append(brought, database.Input{As: t.name, Stored: first.stored()})
+		case first.isTable() && r.w.Databases.Same(first.Database, db):
+			brought = append(brought, database.Input{As: t.name, Aliased: first.Alias != "", Stored: first.stored(), OnBranch: first.onBranch()})
 			continue
 		case r.readsSQLite(first) && !isRemote(first) && first.Glob == "":
-			if err := eachTable(ctx, first, func(name string) bool { return words[name] }, hold); err != nil {
+			if err := r.eachTable(ctx, first, wanted, hold); err != nil {
 				return nil, err
 			}
 			continue
-		case !words[database.ParseName(t.name).Table]:
+		case !wanted(database.ParseName(t.name)):
 			continue
 		case first.isTable():
 			feed.Query, err = r.tableQuery(ctx, first)
@@ -180,8 +173,8 @@ func (r *run) bring(ctx context.Context, session *database.Session, inputs []Ref
 		if err == nil {
 			err = hold(t.name, feed)
 		}
-		if _, ok := errors.AsType[*database.ShapeError](err); ok {
-			err = fmt.Errorf("%s: %w", r.spelled(t.group), err)
+		if errors.Is(err, database.ErrShape) {
+			err = database.In(r.spelled(t.group), err)
 		}
 		if err != nil {
 			return nil, err
@@ -190,62 +183,22 @@ func (r *run) bring(ctx context.Context, session *database.Session, inputs []Ref
 	return brought, nil
 }
 
-// advise adds what only the step knows to an error about a table.
-func (r *run) advise(err error, inputs []Ref) error {
-	placed, ok := errors.AsType[*database.ScriptError](err)
-	if !ok {
-		return err
-	}
-	if undeclared, ok := errors.AsType[*database.UndeclaredError](err); ok {
-		placed.Fix = "add it to the step's line: " + r.lineWith(undeclared.Table)
-		for _, output := range r.Outputs {
-			if strings.EqualFold(output.Database+":"+output.Table, undeclared.Table) {
-				placed.Fix = "a step cannot read its own output; mode:append and mode:upsert add to a table"
-			}
-		}
-	}
-	unknown, ok := errors.AsType[*database.UnknownTableError](err)
-	if !ok {
-		return err
-	}
-	names := slices.Clone(r.knownTables)
-	for _, g := range groups(inputs) {
-		name := sqlName(g[0])
-		if g[0].Absent && strings.EqualFold(name, unknown.Table) {
-			placed.Fix = fmt.Sprintf("the optional input %s does not exist, so it is no table; make it, with just a header if need be", r.spelled(g))
-			return err
-		}
-		if !r.readsSQLite(g[0]) {
-			names = append(names, name)
-		}
-	}
-	var fixes []string
-	if len(names) > 0 {
-		fixes = append(fixes, "the tables are "+table.List(names))
-	}
-	if !r.anyTable {
-		fixes = append(fixes, "to read another, add it to the step's line: "+r.lineWith(cmp.Or(r.home, database.DefaultName)+":"+unknown.Table))
-	}
-	placed.Fix = suggest.Hint(unknown.Table, slices.Values(names), strings.Join(fixes, "; "))
-	return err
-}
-
 func (r *run) view(ctx context.Context) error {
 	output := r.Outputs[0]
-	session, err := r.work.Session(ctx, output.Database)
+	session, err := r.lease.Session(ctx, output.Database)
 	if err != nil {
 		return err
 	}
 	if !r.queries() {
 		r.script.Text = "SELECT * FROM " + database.QuoteName(session, database.ParseName(sqlName(r.data[0])))
 	}
-	tables, err := r.bring(ctx, session, r.data)
+	tables, err := r.bring(ctx, session, r.home, r.data, r.namedInScript())
 	if err != nil {
 		return err
 	}
-	outcome, err := session.CreateView(ctx, r.target(output, r.rules), r.script, tables, r.stamp)
+	outcome, err := session.CreateView(ctx, r.target(output, r.rules), r.script, tables, r.Stamp)
 	if err != nil {
-		return r.advise(err, r.data)
+		return err
 	}
 	r.Say(fmt.Sprintf("made %s a view of %s", written(output), table.Count(int64(len(outcome.Columns)), "column")))
 	return nil

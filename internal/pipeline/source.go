@@ -7,11 +7,11 @@ import (
 	"io"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"example.com/flow/internal/database"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format"
 	"example.com/flow/internal/store"
 	"example.com/flow/internal/table"
@@ -33,7 +33,7 @@ func (r *run) feed(ctx context.Context) (feed database.Feed, err error) {
 // join puts the inputs' rows together. One table that nothing reshapes keeps its own names and types.
 func (r *run) join(ctx context.Context, inputs []Ref) (feed database.Feed, err error) {
 	if inputs = present(inputs); len(inputs) == 0 {
-		return feed, errNoInput
+		return feed, noInput()
 	}
 	if len(inputs) == 1 && inputs[0].isTable() && !r.reshapes {
 		feed.Query, err = r.tableQuery(ctx, inputs[0])
@@ -41,12 +41,14 @@ func (r *run) join(ctx context.Context, inputs []Ref) (feed database.Feed, err e
 	}
 	sources, err := r.sources(ctx, inputs)
 	if err == nil {
-		feed.Rows, err = r.readSources(ctx, sources, database.Base{})
+		feed.Rows, err = r.readSources(ctx, sources, database.ExistingTable{})
 	}
 	return feed, err
 }
 
-var errNoInput = errors.New("none of the step's inputs exists, so there are no columns to make its output of")
+func noInput() error {
+	return diag.New("make one of them, with just a header if need be", "none of the step's inputs exists, so there are no columns to make its output of")
+}
 
 func present(inputs []Ref) []Ref {
 	return slices.DeleteFunc(slices.Clone(inputs), func(input Ref) bool { return input.Absent })
@@ -84,20 +86,20 @@ func (c *countedRows) Next() (*table.Batch, error) {
 }
 
 func (r *run) tableQuery(ctx context.Context, input Ref) (*database.Query, error) {
-	session, err := r.work.Session(ctx, input.Database)
+	session, err := r.lease.Session(ctx, input.Database)
 	if err != nil {
 		return nil, err
 	}
 	return session.Table(ctx, input.stored())
 }
 
-// readSources types the sources by the job's options, or as the base's columns if it has any. The run closes the rows.
-func (r *run) readSources(ctx context.Context, sources []format.Source, base database.Base) (table.Rows, error) {
-	return r.readWith(ctx, sources, base, r.read)
+// readSources types the sources by the job's options, or as the existing table's columns if it has any. The run closes the rows.
+func (r *run) readSources(ctx context.Context, sources []format.Source, existing database.ExistingTable) (table.Rows, error) {
+	return r.readWith(ctx, sources, existing, r.read)
 }
 
-func (r *run) readWith(ctx context.Context, sources []format.Source, base database.Base, options format.ReadOptions) (table.Rows, error) {
-	options.Existing, options.Known = base.Columns, base.Conventions
+func (r *run) readWith(ctx context.Context, sources []format.Source, existing database.ExistingTable, options format.ReadOptions) (table.Rows, error) {
+	options.Existing, options.Known = existing.Columns, existing.Conventions
 	silent := options
 	if r.reread = nil; !r.queries() && !slices.ContainsFunc(sources, func(s format.Source) bool { return s.Open == nil }) {
 		r.reread = func(ctx context.Context) (table.Rows, error) { return format.Read(ctx, sources, silent) }
@@ -150,12 +152,29 @@ func (r *run) sources(ctx context.Context, inputs []Ref) ([]format.Source, error
 			}
 			names.distinguish(&sources[i])
 		case r.readsSQLite(input):
-			sources[i] = format.Source{Name: input.Name, Rows: func(ctx context.Context) (table.Rows, error) { return onlyTable(ctx, input) }}
+			sources[i] = format.Source{Name: input.Name, Rows: func(ctx context.Context) (table.Rows, error) { return r.onlyTable(ctx, input) }}
 		default:
-			sources[i] = format.File(input.Name, input.Path)
+			sources[i] = r.localSource(input)
 		}
 	}
 	return sources, nil
+}
+
+func (r *run) localSource(input Ref) format.Source {
+	source := format.File(input.Name, input.Path)
+	source.Open = func(ctx context.Context) (io.ReadCloser, error) {
+		path, err := r.rereadable(ctx, input)
+		if err != nil {
+			return nil, err
+		}
+		return os.Open(path)
+	}
+	return source
+}
+
+// asksFormat reports whether only the server can tell an input's format.
+func (r *run) asksFormat(input Ref) bool {
+	return r.read.Format == "" && store.IsWeb(input.Path) && format.CheckWrite(store.BaseName(input.Path), format.WriteOptions{}) != nil
 }
 
 // sourceNames counts the uses of each name. URLs may differ only in the query, which is not shown.
@@ -168,14 +187,19 @@ func (n sourceNames) distinguish(source *format.Source) {
 }
 
 func (r *run) remoteSource(ctx context.Context, input Ref) (format.Source, error) {
+	if kept, known := r.savedCopy(input); known {
+		source := format.File(shown(input), kept.path)
+		source.Format = strings.TrimPrefix(path.Ext(kept.name), ".")
+		return source, nil
+	}
 	from, err := r.w.Stores.For(input.Path)
 	if err != nil {
 		return format.Source{}, err
 	}
-	name := store.BaseName(input.Path)
-	// If the name tells no format, the server is asked, and its answer is kept for the first reading.
+	name := store.BaseName(input.mainline())
+	// The answer that tells the format is kept for the first reading.
 	opened := make(chan io.ReadCloser, 1)
-	if r.read.Format == "" && store.IsWeb(input.Path) && format.CheckWrite(name, format.WriteOptions{}) != nil {
+	if r.asksFormat(input) {
 		body, _, err := from.Open(ctx, input.Path)
 		if err != nil {
 			return format.Source{}, err
@@ -196,36 +220,6 @@ func (r *run) remoteSource(ctx context.Context, input Ref) (format.Source, error
 		body, _, err := from.Open(ctx, input.Path)
 		return body, err
 	}}, nil
-}
-
-// expandFolders puts the files below a local folder in its place, as a glob would. Hidden ones are left out.
-func expandFolders(ctx context.Context, inputs []Ref) ([]Ref, error) {
-	var expanded []Ref
-	for _, input := range inputs {
-		if input.isTable() || input.Absent || isRemote(input) {
-			expanded = append(expanded, input)
-			continue
-		}
-		if info, err := os.Stat(input.Path); err != nil || !info.IsDir() {
-			expanded = append(expanded, input)
-			continue
-		}
-		files, err := store.Local{}.List(ctx, input.Path, 0)
-		if err != nil {
-			return nil, err
-		}
-		slices.Sort(files)
-		before := len(expanded)
-		for _, file := range files {
-			if below := strings.TrimPrefix(file, filepath.Clean(input.Path)); !strings.Contains(below, "/.") {
-				expanded = append(expanded, Ref{Name: path.Join(input.Name, below), Path: file, Alias: input.Alias, Glob: filepath.Join(input.Path, "**")})
-			}
-		}
-		if len(expanded) == before {
-			return nil, fmt.Errorf("the folder %s has no files", input.Name)
-		}
-	}
-	return expanded, nil
 }
 
 // numberedRows add the column database.OriginColumn, with the number of each row's source.

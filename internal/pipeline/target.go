@@ -7,12 +7,13 @@ import (
 	"slices"
 
 	"example.com/flow/internal/database"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format"
 	"example.com/flow/internal/table"
 )
 
 func (r *run) target(output Ref, rules database.Rules) database.Target {
-	target := database.Target{Table: output.Table, Stored: output.stored(), Rules: rules, Conventions: func() table.Conventions { return r.conventions }}
+	target := database.Target{Table: output.Table, Stored: output.stored(), Rules: rules, Digest: r.Digest, Conventions: func() table.Conventions { return r.conventions }}
 	for _, input := range present(r.data) {
 		target.Inputs = append(target.Inputs, r.identity(input))
 	}
@@ -37,9 +38,6 @@ func (r *run) deliver(ctx context.Context, feed database.Feed, output Ref, rules
 		})
 		return outcome, err
 	}
-	if len(rules.Indexes) > 0 {
-		r.Warn("index: does nothing for " + shown(output) + ", which is no database")
-	}
 	if r.Kind == Diff {
 		rules.Key = nil // the diff has checked it
 	}
@@ -63,7 +61,7 @@ func (r *run) deliver(ctx context.Context, feed database.Feed, output Ref, rules
 func (r *run) writeFile(ctx context.Context, output Ref, rows table.Rows) error {
 	if r.write.To == "blob" {
 		if isRemote(output) {
-			return fault("write them to a local folder, and [copy] that", "blobs cannot be written straight to %s", shown(output))
+			return diag.New("write them to a local folder, and [copy] that", "blobs cannot be written straight to %s", shown(output))
 		}
 		_, err := format.WriteBlobs(ctx, output.Path, rows)
 		return err
@@ -72,7 +70,7 @@ func (r *run) writeFile(ctx context.Context, output Ref, rows table.Rows) error 
 }
 
 func (r *run) replace(ctx context.Context, feed database.Feed, output Ref, rules database.Rules) (outcome database.Outcome, err error) {
-	session, err := r.work.Session(ctx, output.Database)
+	session, err := r.lease.Session(ctx, output.Database)
 	if err != nil {
 		return outcome, err
 	}
@@ -101,7 +99,7 @@ func (r *run) readsFrom(db string) bool {
 // hold reads all of rows into a temporary database, and closes them.
 func (r *run) hold(ctx context.Context, rows table.Rows) (database.Held, error) {
 	defer rows.Close()
-	scratch, err := r.work.Scratch(ctx)
+	scratch, err := r.lease.Scratch(ctx)
 	if err != nil {
 		return database.Held{}, err
 	}
