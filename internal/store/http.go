@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"example.com/flow/internal/pause"
 )
 
 // longestPause is the most that a Retry-After may ask for.
@@ -157,8 +159,8 @@ func (w web) ask(ctx context.Context, method, path string, header http.Header) (
 	request.URL.RawQuery = strings.ReplaceAll(request.URL.RawQuery, " ", "%20")
 	request.Header.Set("User-Agent", "flow")
 	for try := 1; ; try++ {
-		pause := w.network.firstPause << (try - 1)
-		pause -= rand.N(pause / 4)
+		wait := w.network.firstPause << (try - 1)
+		wait -= rand.N(wait / 4)
 		response, err := w.client.Do(request)
 		if err != nil {
 			if err = withoutURL(err); !isHangUp(err) || method == http.MethodHead {
@@ -173,19 +175,19 @@ func (w web) ask(ctx context.Context, method, path string, header http.Header) (
 				return response, nil
 			}
 			_ = response.Body.Close()
-			pause = max(pause, retryAfter(response))
+			wait = max(wait, retryAfter(response))
 			switch {
 			case !isBusy(refusal.code) && (method == http.MethodHead || !isPassing(refusal.code)):
 				return nil, refusal
-			case pause > longestPause:
-				refusal.note = fmt.Sprintf(", and asks to be left alone for %s", pause.Round(time.Second))
+			case wait > longestPause:
+				refusal.note = fmt.Sprintf(", and asks to be left alone for %s", wait.Round(time.Second))
 				return nil, refusal
 			case try == tries:
 				refusal.note = fmt.Sprintf(", %d times", tries)
 				return nil, refusal
 			}
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := pause.For(ctx, wait); err != nil {
 			return nil, err
 		}
 	}

@@ -143,12 +143,3 @@ func inWords(err error) error {
 	}
 	return err
 }
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(pause):
-		return nil
-	}
-}

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"example.com/flow/internal/pause"
 )
 
 // A step that writes to a source would start run after run. It shows as changes
@@ -95,12 +97,12 @@ func (w *Watcher) Wait(ctx context.Context) ([]string, error) {
 		case <-time.After(max(w.poll, 50*w.scanTime)):
 		}
 		// A busy file beside the sources must not keep flow busy too.
-		if err := sleep(ctx, max(w.quiet/4, 4*w.scanTime)); err != nil {
+		if err := pause.For(ctx, max(w.quiet/4, 4*w.scanTime)); err != nil {
 			return nil, err
 		}
 	}
 	for start, moving := time.Now(), true; moving && time.Since(start) < w.restless; moving = w.look() {
-		if err := sleep(ctx, w.quiet); err != nil {
+		if err := pause.For(ctx, w.quiet); err != nil {
 			return nil, err
 		}
 	}
@@ -127,12 +129,4 @@ func (w *Watcher) dropEchoes() {
 		w.say(fmt.Sprintf("%s changed during the run once again, so it starts no other: if a step writes it, list it among that step's outputs; if you did, save it again",
 			slices.Min(suspects)))
 	}
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(duration):
-	}
-	return context.Cause(ctx)
 }
