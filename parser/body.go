@@ -20,7 +20,7 @@ func (s *Step) BodyPos() Position {
 
 // AppendBody appends the body with its indent removed and its $[V] still in place.
 func (s *Step) AppendBody(to []byte) []byte {
-	keepBlank := dialect.Of(s.variables.strict).KeepsBlankLines
+	keepBlank := dialect.Of(s.strict).KeepsBlankLines
 	indent, first := "", true
 	for _, body := range s.bodies {
 		for line := range strings.Lines(body.text()) {
@@ -50,10 +50,10 @@ func (s *Step) Body(own func(name string) (string, bool)) (string, error) {
 		}
 		value, ok := own(name)
 		if !ok {
-			value, ok = s.variables.lookup(name, s.version)
+			value, ok = s.scope.Lookup(name)
 		}
 		if !ok {
-			return "", s.variables.undefined(name, s.version, s.find("$["+name+"]"))
+			return "", undefined(name, s.scope, s.find("$["+name+"]"))
 		}
 		if out.Len()+len(value) > maxGenerated {
 			return "", &Error{Pos: s.BodyPos(), Cause: "the body grows past 64 MiB", Fix: "read large values from a file"}
@@ -98,7 +98,7 @@ func (p *parser) checkBody(step *Step) {
 		}
 		pos := Position{body.source, body.start + int32(offset+at)}
 		offset += at + 2
-		if _, ok := p.variables.lookup(name, step.version); ok || names(name, "INPUT", step.Inputs) || names(name, "OUTPUT", step.Outputs) {
+		if _, ok := step.scope.Lookup(name); ok || names(name, "INPUT", step.Inputs) || names(name, "OUTPUT", step.Outputs) {
 			continue
 		}
 		for _, output := range step.Outputs {
@@ -106,7 +106,7 @@ func (p *parser) checkBody(step *Step) {
 				fail(pos, `write "$`+name+`" in a shell body, or :`+name+" in SQL", "the wildcard {%s} is never pasted into a body", name)
 			}
 		}
-		panic(p.variables.undefined(name, step.version, pos))
+		panic(undefined(name, step.scope, pos))
 	}
 }
 

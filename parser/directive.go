@@ -62,10 +62,7 @@ func (c *cursor) include(how string) {
 		fail(at, "write %"+how+" FILE", "%%%s needs a file's name", how)
 	}
 	c.endLine("the file's name", "put a name with spaces in 'quotes'")
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(c.dir, path)
-	}
-	path = filepath.Clean(path)
+	path = c.clean(c.dir, path)
 	file := c.load(path, at)
 	if first := slices.Index(c.including, path); first >= 0 {
 		var chain []string
@@ -76,7 +73,7 @@ func (c *cursor) include(how string) {
 	}
 	c.spend(256, at)
 
-	outer, version := c.scope, c.variables.version
+	outer, before := c.scope, c.variables.Now()
 	switch how {
 	case "call":
 		c.spend(len(c.methods)*16, at)
@@ -90,7 +87,7 @@ func (c *cursor) include(how string) {
 	c.dir = outer.dir
 	if how == "call" {
 		c.scope = outer
-		c.variables.restoreAll(version)
+		c.variables.RestoreAll(before)
 	}
 }
 

@@ -27,12 +27,20 @@ func (c *cursor) loop(at Position) {
 	inside := span{source: c.source, start: int32(c.at)}
 	inside.end = c.findEnd(at)
 
-	before := c.variables.version
+	if len(values) == 0 {
+		for line := range strings.Lines(inside.text()) {
+			c.addTemplate(line)
+		}
+	}
+	before := c.variables.Now()
+	c.loops++
 	for _, value := range values {
-		c.variables.set(name, value)
+		c.variables.Set(name, value)
 		c.parse(inside, at)
 	}
-	c.variables.restore(name, before)
+	c.loops--
+	c.variables.Restore(name, before)
+	c.variables.Use(name)
 }
 
 // loopValues reads one word of a %for line and gives the values that it stands for.

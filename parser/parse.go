@@ -10,11 +10,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/joho/godotenv"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/dialect"
+	"example.com/flow/internal/dotenv"
+	"example.com/flow/internal/vars"
 )
 
 const (
@@ -33,7 +35,13 @@ type parser struct {
 	workflow *Workflow
 	rules    dialect.Rules
 	scope
-	variables *variables
+	variables *vars.Table
+	// assigning is the variable whose value is being read, and inherited names the environment's variables that have gone into it.
+	assigning string
+	inherited []string
+	// loops counts those around this place, and generator is the template of the command that printed it, or 0.
+	loops     int
+	generator uint64
 	databases map[string]bool
 	sources   map[string]*source
 	// including lists the files that are being read, outermost first.
@@ -63,11 +71,12 @@ func Parse(path string, config Config) (workflow *Workflow, err error) {
 	if config.Open == nil {
 		config.Open = func(path string) (io.ReadCloser, error) { return os.Open(path) }
 	}
+	variables := vars.New(config.Env)
 	p := &parser{
 		config:    config,
-		workflow:  &Workflow{Path: path, Dir: filepath.Dir(path)},
+		workflow:  &Workflow{Path: path, Dir: filepath.Dir(path), variables: variables, templates: map[uint64]bool{}},
 		scope:     scope{methods: map[string]*method{}, dir: filepath.Dir(path)},
-		variables: newVariables(config.Env),
+		variables: variables,
 		databases: map[string]bool{},
 		sources:   map[string]*source{},
 		including: []string{path},
@@ -100,18 +109,17 @@ func (p *parser) start(root *source) {
 		w.Strict = strict
 	}
 	p.rules = dialect.Of(w.Strict)
-	p.variables.strict = w.Strict
 	p.databases["db"] = p.rules.HasDefaultDatabase
 	if p.rules.ReadsDotEnv {
 		p.readDotEnv()
 	}
 	for name, value := range p.config.Vars {
-		p.variables.set(name, value)
+		p.variables.Set(name, value)
 	}
 	if p.config.Base == "" {
 		p.config.Base = w.Dir
 	}
-	p.variables.set("BASE", p.config.Base)
+	p.variables.Set("BASE", p.config.Base)
 }
 
 func (p *parser) readDotEnv() {
@@ -123,31 +131,20 @@ func (p *parser) readDotEnv() {
 	} else if err != nil {
 		fail(Position{}, "", "cannot read .env: %v", err)
 	}
-	values, err := godotenv.Unmarshal(text)
+	entries, err := dotenv.Parse(text, p.variables.Env)
 	if err != nil {
-		// The library's message quotes the file, secrets and all.
-		fail(Position{}, "write one NAME=value on each line, and close every quote", ".env:%d: this line cannot be read", firstBadLine(text))
+		fault := diag.From(err)
+		fail(Position{}, fault.Fix, "%s", fault.Head())
 	}
 	p.workflow.Files = append(p.workflow.Files, path)
-	for name, value := range values {
-		p.workflow.Secrets = append(p.workflow.Secrets, value)
-		if real, ok := p.variables.env[name]; ok {
-			value = real
-			p.workflow.Secrets = append(p.workflow.Secrets, value)
+	for _, entry := range entries {
+		p.workflow.Secrets = append(p.workflow.Secrets, entry.Value)
+		if real, ok := p.variables.Env(entry.Name); ok {
+			entry.Value, entry.Inherits = real, []string{entry.Name}
+			p.workflow.Secrets = append(p.workflow.Secrets, real)
 		}
-		p.variables.set(name, value)
+		p.variables.Set(entry.Name, entry.Value, entry.Inherits...)
 	}
-}
-
-func firstBadLine(dotEnv string) int {
-	number := 0
-	for line := range strings.Lines(dotEnv) {
-		number++
-		if _, err := godotenv.Unmarshal(line); err != nil {
-			break
-		}
-	}
-	return number
 }
 
 // load reads a file once, however often it is included.
@@ -231,7 +228,7 @@ func (p *parser) run(command string, at Position) string {
 	env := p.config.Env
 	if p.rules.SharesVariables {
 		env = env[:len(env):len(env)]
-		for name, value := range p.variables.allDeclared(p.variables.version) {
+		for name, value := range p.variables.Now().All() {
 			env = append(env, name+"="+value)
 		}
 	}

@@ -3,24 +3,26 @@ package parser
 import (
 	"path"
 	"strings"
+
+	"example.com/flow/internal/vars"
 )
 
 // base caches BASE between assignments.
 type base struct {
-	version int32
-	prefix  string
+	scope  vars.Scope
+	prefix string
 	// isHome is true while BASE is the workflow's own folder.
 	isHome bool
 }
 
 func (p *parser) currentBase() base {
-	if version := p.variables.version; p.base.version != version {
-		prefix, _ := p.variables.lookup("BASE", version)
+	if now := p.variables.Now(); p.base.scope != now {
+		prefix, _ := now.Lookup("BASE")
 		isHome := prefix == "" || prefix == p.workflow.Dir
 		if prefix != "" && !strings.HasSuffix(prefix, "/") && !strings.HasSuffix(prefix, ":") {
 			prefix += "/"
 		}
-		p.base = base{version, prefix, isHome}
+		p.base = base{now, prefix, isHome}
 	}
 	return p.base
 }
@@ -83,11 +85,9 @@ func (p *parser) resolve(name *Name, text string, unbased bool) {
 func (p *parser) resolveLocal(name *Name, text string) {
 	clean := path.Clean(text)
 	name.Anchored = clean[0] == '/'
-	if name.Anchored || strings.HasPrefix(clean, "..") {
+	if name.Anchored || strings.Contains(text, "..") {
 		dir := p.workflow.Dir
-		if !name.Anchored {
-			clean = path.Join(dir, clean)
-		} else if strings.HasPrefix(text, dir+"/") {
+		if clean = p.clean(dir, text); strings.HasPrefix(text, dir+"/") {
 			name.Anchored = false
 		}
 		if inside, ok := strings.CutPrefix(clean, strings.TrimSuffix(dir, "/")+"/"); ok && inside != "" {
@@ -97,6 +97,21 @@ func (p *parser) resolveLocal(name *Name, text string) {
 		}
 	}
 	name.Path = clean
+}
+
+// clean gives the absolute path that the system would open for text in dir: ".." after a link goes up from where the link leads.
+func (p *parser) clean(dir, text string) string {
+	if !strings.HasPrefix(text, "/") {
+		text = dir + "/" + text
+	}
+	for p.config.Follow != nil {
+		before, after, found := strings.Cut(text+"/", "/../")
+		if !found {
+			break
+		}
+		text = path.Dir(p.config.Follow(path.Clean("/"+before))) + "/" + after
+	}
+	return path.Clean(text)
 }
 
 func lowerOutsideWildcards(text string) string {

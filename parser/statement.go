@@ -50,22 +50,6 @@ func (c *cursor) statement(comment string) {
 	c.step(comment)
 }
 
-func (c *cursor) assignment(name string, onlyIfUnset bool) {
-	old, _ := c.variables.lookup(name, c.variables.version)
-	keep := onlyIfUnset && old != ""
-	c.skipBlanks()
-	if c.sees("~/") {
-		fail(c.pos(), "write $[HOME]/", "~ is not expanded in a value")
-	}
-	value, _ := c.word(valueWord, !keep)
-	c.endLine("the value of "+name, `put the value in quotes: `+name+`="…"; a variable is written $[NAME]`)
-	if keep {
-		// Setting it again declares a value that came from the environment.
-		value = old
-	}
-	c.variables.set(name, value)
-}
-
 // generated parses what a $(…) alone on its line prints.
 func (c *cursor) generated() bool {
 	at := c.pos()
@@ -75,7 +59,12 @@ func (c *cursor) generated() bool {
 	}
 	c.skipLine()
 	printed := &source{name: c.source.name, text: withPlainLineEnds(c.run(command, at)), origin: at}
+	outer := c.generator
+	if outer == 0 {
+		c.generator = c.addTemplate(c.text[at.offset:])
+	}
 	c.parse(span{printed, 0, int32(len(printed.text))}, at)
+	c.generator = outer
 	return true
 }
 

@@ -1,7 +1,6 @@
 package parser
 
 import (
-	"fmt"
 	"maps"
 	"strings"
 
@@ -17,7 +16,7 @@ func (c *cursor) method(name string, at Position) {
 	options := c.options()
 	c.endLine("the method's name", "put the method's body on indented lines below it")
 	if c.methods[name] != nil {
-		c.workflow.Warnings = append(c.workflow.Warnings, fmt.Sprintf("%s: method redefinition ('%s')", at, name))
+		c.warn(at, "method redefinition ('%s')", name)
 	}
 	c.methods[name] = &method{options: options, body: c.body()}
 }
@@ -28,7 +27,7 @@ func (c *cursor) step(comment string) {
 	}
 	step := &c.stepBlock[0]
 	c.stepBlock = c.stepBlock[1:]
-	*step = Step{Pos: c.pos(), Dir: c.dir, comment: comment, variables: c.variables, version: c.variables.version}
+	*step = Step{Pos: c.pos(), Dir: c.dir, comment: comment, scope: c.variables.Now(), strict: c.workflow.Strict}
 
 	if !c.sees("<-") {
 		step.Outputs, step.OutputTags = c.names(false)
@@ -53,6 +52,7 @@ func (c *cursor) step(comment string) {
 		return
 	}
 	c.checkBody(step)
+	step.template = c.templateOf(step)
 	if len(c.workflow.Steps) == maxSteps {
 		fail(step.Pos, "split the workflow", "the workflow has more than %d steps", maxSteps)
 	}

@@ -1,105 +1,87 @@
 package parser
 
 import (
-	"iter"
-	"maps"
-	"sort"
-	"strings"
+	"fmt"
+	"slices"
+
+	"example.com/flow/internal/suggest"
+	"example.com/flow/internal/vars"
 )
 
-// variables remembers every assignment, so that a step holds one number in place of a copy of them all.
-type variables struct {
-	env     map[string]string
-	history map[string][]assignment
-	version int32
-	strict  bool
-	// assigned lists the names in order of assignment, for undoing a scope.
-	assigned []string
-}
-
-type assignment struct {
-	version int32
-	unset   bool
-	value   string
-}
-
-func newVariables(env []string) *variables {
-	v := &variables{env: make(map[string]string, len(env)), history: map[string][]assignment{}}
-	for _, entry := range env {
-		if name, value, ok := strings.Cut(entry, "="); ok {
-			v.env[name] = value
-		}
-	}
-	return v
-}
-
-func (v *variables) set(name, value string) { v.record(name, assignment{value: value}) }
-
-func (v *variables) record(name string, a assignment) {
-	v.version++
-	a.version = v.version
-	v.history[name] = append(v.history[name], a)
-	v.assigned = append(v.assigned, name)
-}
-
-// restore gives name the value that it had at an earlier version.
-func (v *variables) restore(name string, version int32) {
-	value, ok := v.declared(name, version)
-	v.record(name, assignment{value: value, unset: !ok})
-}
-
-// restoreAll undoes every assignment since version.
-func (v *variables) restoreAll(version int32) {
-	done := map[string]bool{}
-	for _, name := range v.assigned[version:] {
-		if !done[name] {
-			done[name] = true
-			v.restore(name, version)
-		}
-	}
-}
-
-func (v *variables) declared(name string, version int32) (string, bool) {
-	history := v.history[name]
-	i := sort.Search(len(history), func(i int) bool { return history[i].version > version })
-	if i == 0 || history[i-1].unset {
-		return "", false
-	}
-	return history[i-1].value, true
-}
-
-func (v *variables) lookup(name string, version int32) (string, bool) {
-	if value, ok := v.declared(name, version); ok {
-		return value, true
-	}
-	value, ok := v.env[name]
-	return value, ok
-}
-
-func (v *variables) allDeclared(version int32) map[string]string {
-	all := make(map[string]string, len(v.history))
-	for name := range v.history {
-		if value, ok := v.declared(name, version); ok {
-			all[name] = value
-		}
-	}
-	return all
-}
-
-func (v *variables) names(version int32) iter.Seq[string] {
-	all := v.allDeclared(version)
-	maps.Copy(all, v.env)
-	return maps.Keys(all)
-}
-
 // Var gives a variable's value at the step. Declared is false for one that only the environment has.
-func (s *Step) Var(name string) (value string, declared, found bool) {
-	if value, ok := s.variables.declared(name, s.version); ok {
-		return value, true, true
-	}
-	value, found = s.variables.env[name]
-	return value, false, found
-}
+func (s *Step) Var(name string) (value string, declared, found bool) { return s.scope.Var(name) }
 
 // Vars returns a new map of the variables from the workflow, the command line and .env, as they are at the step.
-func (s *Step) Vars() map[string]string { return s.variables.allDeclared(s.version) }
+func (s *Step) Vars() map[string]string { return s.scope.All() }
+
+// Scope is for flow's own packages.
+func (s *Step) Scope() vars.Scope { return s.scope }
+
+// Variables is for flow's own packages.
+func (w *Workflow) Variables() *vars.Table { return w.variables }
+
+func (c *cursor) assignment(name string, onlyIfUnset bool) {
+	at, before := c.pos(), c.variables.Now()
+	old, _ := before.Lookup(name)
+	_, given := c.config.Vars[name]
+	given = given && name != "BASE"
+	keep := onlyIfUnset && old != "" || !onlyIfUnset && given && c.rules.CommandLineWins
+	c.skipBlanks()
+	if c.sees("~/") {
+		fail(c.pos(), "write $[HOME]/", "~ is not expanded in a value")
+	}
+	c.assigning, c.inherited = name, nil
+	value, _ := c.word(valueWord, !keep)
+	c.assigning = ""
+	if c.skipBlanks(); c.sees("<-") {
+		fail(at, "for a file with = in its first folder, write ./"+name+"=…", "this line starts as an assignment to %s, and goes on as a step", name)
+	}
+	c.endLine("the value of "+name, `put the value in quotes: `+name+`="…"; a variable is written $[NAME]`)
+	if keep {
+		// Setting it again declares a value that came from the environment.
+		value, c.inherited = old, before.Inherits(name)
+	} else if given && !onlyIfUnset && value != old && old == c.config.Vars[name] {
+		c.warn(at, "this line overrides the value that the command line gave %s, as in Drake; write %[1]s:= to let the command line win", name)
+	}
+	c.variables.Set(name, value, c.inherited...)
+}
+
+func (p *parser) warn(at Position, format string, args ...any) {
+	if warning := at.String() + ": " + fmt.Sprintf(format, args...); !slices.Contains(p.workflow.Warnings, warning) {
+		p.workflow.Warnings = append(p.workflow.Warnings, warning)
+	}
+}
+
+// variable reads $[NAME] and gives its value.
+func (c *cursor) variable() string {
+	at, now := c.pos(), c.variables.Now()
+	c.at += 2
+	name := c.identifier()
+	if name == "" || !c.take("]") {
+		fail(at, `write $[NAME], or \$ for a dollar sign`, "a variable needs a name between $[ and ]")
+	}
+	value, ok := now.Lookup(name)
+	if !ok {
+		panic(undefined(name, now, at))
+	}
+	if name != c.assigning {
+		c.variables.Use(name)
+	}
+	if c.assigning != "" {
+		for _, inherited := range now.Inherits(name) {
+			if !slices.Contains(c.inherited, inherited) {
+				c.inherited = append(c.inherited, inherited)
+			}
+		}
+	}
+	c.spend(len(value), at)
+	return value
+}
+
+func undefined(name string, scope vars.Scope, at Position) *Error {
+	return &Error{
+		Pos:   at,
+		Cause: `variable "` + name + `" undefined at this point`,
+		Fix:   suggest.Hint(name, scope.Names(), "set it above with "+name+"=value, or pass --var "+name+"=value"),
+	}
+}

@@ -4,8 +4,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf16"
-
-	"example.com/flow/internal/suggest"
 )
 
 // wordKind says which punctuation a word may hold without quotes.
@@ -70,7 +68,8 @@ func (c *cursor) checkSize(out *strings.Builder) {
 func (c *cursor) piece(out *strings.Builder, kind wordKind, live bool) bool {
 	b := c.peek()
 	switch {
-	case kind.allows(b), kind == nameWord && strings.IndexByte("?&=%~", b) >= 0 && isURL(out.String()):
+	case kind.allows(b), kind == nameWord && strings.IndexByte("?&=%~", b) >= 0 && isURL(out.String()),
+		kind == nameWord && b == '=' && strings.Contains(out.String(), "/"):
 		out.WriteByte(b)
 		c.at++
 	case b >= 0x80:
@@ -123,6 +122,10 @@ func (c *cursor) quoted(out *strings.Builder, kind wordKind, live bool) {
 		switch b := c.peek(); {
 		case b == 0:
 			fail(opening, `close it with "`, "this quote is never closed")
+		case c.sees("$[") && identifierLength(c.text[c.at+2:]) == 0 && !c.rules.RefusesMistakes:
+			// Drake leaves a JSON path such as $[*].id as it is.
+			out.WriteByte(b)
+			c.at++
 		case c.sees("$[") || c.sees("$("):
 			value := c.substitution(live)
 			if kind == loopWord {
@@ -179,29 +182,6 @@ func (c *cursor) substitution(live bool) string {
 	value := c.run(command, at)
 	c.spend(len(value), at)
 	return value
-}
-
-func (c *cursor) variable() string {
-	at := c.pos()
-	c.at += 2
-	name := c.identifier()
-	if name == "" || !c.take("]") {
-		fail(at, `write $[NAME], or \$ for a dollar sign`, "a variable needs a name between $[ and ]")
-	}
-	value, ok := c.variables.lookup(name, c.variables.version)
-	if !ok {
-		panic(c.variables.undefined(name, c.variables.version, at))
-	}
-	c.spend(len(value), at)
-	return value
-}
-
-func (v *variables) undefined(name string, version int32, at Position) *Error {
-	return &Error{
-		Pos:   at,
-		Cause: `variable "` + name + `" undefined at this point`,
-		Fix:   suggest.Hint(name, v.names(version), "set it above with "+name+"=value, or pass --var "+name+"=value"),
-	}
 }
 
 // command reads $(…) and gives the text for the shell, which sees its quotes as written.

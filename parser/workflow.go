@@ -5,6 +5,8 @@ package parser
 import (
 	"io"
 	"strings"
+
+	"example.com/flow/internal/vars"
 )
 
 // Config is the world outside the text.
@@ -19,6 +21,8 @@ type Config struct {
 	Run func(command Command, stdout io.Writer) error
 	// Open opens the workflow, the files that it includes and .env. If nil, it is os.Open.
 	Open func(path string) (io.ReadCloser, error)
+	// Follow gives the folder that a link leads to, and any other path as it is. It is asked about what stands before a "..". It may be nil.
+	Follow func(path string) string
 }
 
 // Command is the inside of a $(…).
@@ -44,6 +48,9 @@ type Workflow struct {
 	// Secrets are the values of the variables that .env names.
 	Secrets  []string
 	Warnings []string
+
+	variables *vars.Table
+	templates map[uint64]bool
 }
 
 // Database is a %database line.
@@ -93,9 +100,10 @@ type Step struct {
 
 	comment string
 	// bodies are the method's lines and the step's own, still indented.
-	bodies    [2]span
-	variables *variables
-	version   int32
+	bodies   [2]span
+	scope    vars.Scope
+	template uint64
+	strict   bool
 }
 
 // Kind is the bare word among the options, or "shell".

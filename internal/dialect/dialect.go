@@ -37,6 +37,20 @@ type Rules struct {
 	StartsLongestFirst bool
 	// EndsBackground stops what a finished step left running.
 	EndsBackground bool
+	// CommandLineWins lets --var win over an assignment in the workflow.
+	CommandLineWins bool
+	// FindsInputs follows the files and variables that a body and its scripts name, and runs a step with no outputs for those that need its tag.
+	FindsInputs bool
+	// RefusesOrphans makes an error of reading what flow made and no step makes now, and of a wildcard's value that only some inputs have.
+	RefusesOrphans bool
+	// RunsUntilFresh plans again at the end of a run, and remembers the forced steps that a run never reached.
+	RunsUntilFresh bool
+	// HidesBranches shows a body its files under their own names, and keeps from it those of other branches.
+	HidesBranches bool
+	// ClearsFailedFiles takes what a failed step wrote out of its output folder.
+	ClearsFailedFiles bool
+	// SetsAside keeps an old output that flow did not make as it is, when a step replaces it.
+	SetsAside bool
 }
 
 // Of returns flow's rules if strict, else Drake's.
@@ -45,6 +59,7 @@ func Of(strict bool) Rules {
 		StrictShell: strict, RefusesMistakes: strict, RequiresOutputs: strict, TrustsRecords: strict,
 		AsksOnTerminalOnly: strict, SkipsLogFile: strict, ReadsDotEnv: strict, SharesVariables: strict,
 		KeepsBlankLines: strict, HasDefaultDatabase: strict, LinksFolders: strict,
-		StartsLongestFirst: strict, EndsBackground: strict,
+		StartsLongestFirst: strict, EndsBackground: strict, CommandLineWins: strict, FindsInputs: strict,
+		RefusesOrphans: strict, RunsUntilFresh: strict, HidesBranches: strict, ClearsFailedFiles: strict, SetsAside: strict,
 	}
 }

@@ -1,0 +1,158 @@
+// Package vars remembers every assignment to a workflow's variables, so that a step holds one
+// number in place of a copy of them all. Of flow's packages it imports none.
+package vars
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"sort"
+	"strings"
+)
+
+// Table is all the variables of one workflow. It is filled while parsing, and only read afterwards.
+type Table struct {
+	env     map[string]string
+	history map[string][]assignment
+	version int32
+	// assigned lists the names in order of assignment, for undoing a scope.
+	assigned []string
+	used     map[string]bool
+}
+
+type assignment struct {
+	version int32
+	unset   bool
+	value   string
+	// inherits names the environment's variables that went into the value.
+	inherits []string
+}
+
+// New starts from an environment of NAME=value.
+func New(env []string) *Table {
+	t := &Table{env: make(map[string]string, len(env)), history: map[string][]assignment{}, used: map[string]bool{}}
+	for _, entry := range env {
+		if name, value, ok := strings.Cut(entry, "="); ok {
+			t.env[name] = value
+		}
+	}
+	return t
+}
+
+// Env gives a variable of the environment.
+func (t *Table) Env(name string) (value string, ok bool) {
+	value, ok = t.env[name]
+	return value, ok
+}
+
+// Set assigns a variable. inherits names the environment's variables that went into the value.
+func (t *Table) Set(name, value string, inherits ...string) {
+	t.record(name, assignment{value: value, inherits: inherits})
+}
+
+func (t *Table) record(name string, a assignment) {
+	t.version++
+	a.version = t.version
+	t.history[name] = append(t.history[name], a)
+	t.assigned = append(t.assigned, name)
+}
+
+// Restore gives name the value that it had earlier.
+func (t *Table) Restore(name string, earlier Scope) { t.record(name, earlier.find(name)) }
+
+// RestoreAll undoes every assignment since an earlier scope.
+func (t *Table) RestoreAll(earlier Scope) {
+	done := map[string]bool{}
+	for _, name := range t.assigned[earlier.version:] {
+		if !done[name] {
+			done[name] = true
+			t.Restore(name, earlier)
+		}
+	}
+}
+
+// Use notes that the workflow's own text, outside any body, names a variable.
+func (t *Table) Use(name string) { t.used[name] = true }
+
+// Used reports whether Use was called for name.
+func (t *Table) Used(name string) bool { return t.used[name] }
+
+// Declares reports whether name is set anywhere in the workflow, in .env or on the command line.
+func (t *Table) Declares(name string) bool { return t.history[name] != nil }
+
+// Declared lists those names, sorted.
+func (t *Table) Declared() []string { return slices.Sorted(maps.Keys(t.history)) }
+
+// Now is the variables as they stand.
+func (t *Table) Now() Scope { return Scope{t, t.version} }
+
+// Scope is the variables at one place of the workflow. Scopes that are equal have the same values.
+type Scope struct {
+	table   *Table
+	version int32
+}
+
+func (s Scope) find(name string) assignment {
+	history := s.table.history[name]
+	i := sort.Search(len(history), func(i int) bool { return history[i].version > s.version })
+	if i == 0 {
+		return assignment{unset: true}
+	}
+	return history[i-1]
+}
+
+// Var gives a value. declared is false for one that only the environment has.
+func (s Scope) Var(name string) (value string, declared, found bool) {
+	if a := s.find(name); !a.unset {
+		return a.value, true, true
+	}
+	value, found = s.table.env[name]
+	return value, false, found
+}
+
+// Lookup gives a value, wherever it came from.
+func (s Scope) Lookup(name string) (value string, found bool) {
+	value, _, found = s.Var(name)
+	return value, found
+}
+
+// Inherits names the environment's variables that went into a value.
+func (s Scope) Inherits(name string) []string {
+	if a := s.find(name); !a.unset {
+		return a.inherits
+	}
+	return []string{name}
+}
+
+// Without gives a value with "$NAME" in the place of what it inherits from those of names.
+func (s Scope) Without(name string, names []string) string {
+	a := s.find(name)
+	// The longest goes first, as PATH may hold HOME.
+	for _, inherited := range slices.SortedFunc(slices.Values(a.inherits), func(x, y string) int { return len(s.table.env[y]) - len(s.table.env[x]) }) {
+		if part := s.table.env[inherited]; part != "" && slices.Contains(names, inherited) {
+			at := strings.LastIndex(a.value, part)
+			if at >= 0 {
+				a.value = a.value[:at] + "$" + inherited + a.value[at+len(part):]
+			}
+		}
+	}
+	return a.value
+}
+
+// All returns a new map of the declared variables.
+func (s Scope) All() map[string]string {
+	all := make(map[string]string, len(s.table.history))
+	for name := range s.table.history {
+		if a := s.find(name); !a.unset {
+			all[name] = a.value
+		}
+	}
+	return all
+}
+
+// Names yields every name that has a value, the environment's too.
+func (s Scope) Names() iter.Seq[string] {
+	all := s.All()
+	maps.Copy(all, s.table.env)
+	return maps.Keys(all)
+}
