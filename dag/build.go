@@ -29,19 +29,18 @@ type builder struct {
 	// err is the first fault. Work goes on harmlessly after it, until a loop looks.
 	err error
 
-	rules []*rule
 	// queue holds the nodes that patterns have yet to be tried on.
 	queue []NodeID
 	// globbing lists the steps with a glob among their inputs.
 	globbing []StepID
 	listings map[listing]func() ([]string, error)
-	unknowns unknowns
 	// after holds orderings that are only likely, and so give way to a cycle.
 	after map[StepID][]StepID
 
 	edgeBlock []Edge
 	scratch   []byte
 	met       func([]Node)
+	leftover  func(g *Graph, place parser.Place, path string) bool
 }
 
 // Build makes the graph. A pattern also gets an instance for each of targets that it can
@@ -49,15 +48,24 @@ type builder struct {
 //
 // If world has a method Met([]Node), that gets all but the last nodes, in order, as they are made.
 // Their Path, Place and Unknown are final by then.
+//
+// If it has a method Leftover(*Graph, parser.Place, string) bool, that tells what a pattern or a loop made for a
+// value that is gone. It is asked only about what was Made, and gets the graph as far as it has been built.
 func Build(w *parser.Workflow, world World, cwd string, targets []string) (*Graph, error) {
 	g := &Graph{
 		dir: w.Dir, cwd: cwd, rivals: map[NodeID][]StepID{},
-		index: [3]map[string]NodeID{{}, {}, {}},
+		index: [3]map[string]NodeID{{}, {}, {}}, sorted: new(sortedFiles),
 	}
 	b := &builder{Graph: g, world: world, workflow: w, listings: map[listing]func() ([]string, error){}, after: map[StepID][]StepID{}}
 	b.reserve(len(w.Steps))
 	if eager, ok := world.(interface{ Met([]Node) }); ok {
 		b.met = eager.Met
+	}
+	b.leftover = (*Graph).Fits
+	if wise, ok := world.(interface {
+		Leftover(*Graph, parser.Place, string) bool
+	}); ok {
+		b.leftover = wise.Leftover
 	}
 	for place, source := range w.Steps {
 		if !hasPattern(source.Inputs) && !hasPattern(source.Outputs) {

@@ -13,12 +13,12 @@ import (
 const maxChain = 8
 
 // fitting yields each pattern with an output that fits path, and the values that make it fit.
-func (b *builder) fitting(place parser.Place, path string) iter.Seq2[*rule, []string] {
+func (b *builder) fitting(place parser.Place, path string, from spelling) iter.Seq2[*rule, []string] {
 	return func(yield func(*rule, []string) bool) {
 		for _, r := range b.rules {
 			for i := range r.outputs {
 				if output := &r.outputs[i]; output.Place == place && !output.HasStar && output.Match(path, nil) {
-					if values := make([]string, len(r.names)); output.Match(path, values) && !yield(r, values) {
+					if values := make([]string, len(r.names)); from.match(r, output, path, values) && !yield(r, values) {
 						return
 					}
 				}
@@ -27,20 +27,9 @@ func (b *builder) fitting(place parser.Place, path string) iter.Seq2[*rule, []st
 	}
 }
 
-func (b *builder) fitsOutput(place parser.Place, path string) bool {
-	for _, r := range b.rules {
-		for i := range r.outputs {
-			if output := &r.outputs[i]; output.Place == place && !output.HasStar && output.Match(path, nil) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// isOrphan reports whether path, which no step makes now, is what a pattern made of a source that is gone.
-func (b *builder) isOrphan(place parser.Place, path string) bool {
-	return b.fitsOutput(place, path) && b.world.Made(path)
+// isLeftover reports whether path is what a pattern or a loop made for a value that is gone.
+func (b *builder) isLeftover(place parser.Place, path string) bool {
+	return b.world.Made(path) && b.leftover(b.Graph, place, path)
 }
 
 func (b *builder) demandInputs(id StepID) {
@@ -50,7 +39,12 @@ func (b *builder) demandInputs(id StepID) {
 			continue
 		}
 		if node := b.Nodes[edge.Node]; node.Producer == NoStep {
-			b.demand(node.Place, node.Path, id, len(step.values) == 0 && !step.Source.Inputs[edge.Name].Optional)
+			var from spelling
+			if len(step.values) > 0 {
+				from = spelling{step.rule, &step.rule.inputs[edge.Name], step.values}
+			}
+			insist := len(step.values) == 0 && !step.Source.Inputs[edge.Name].Optional
+			b.demand(node.Place, node.Path, from, id, insist)
 		}
 	}
 }
@@ -70,12 +64,12 @@ func (b *builder) demandTargets(targets []string) {
 		if slices.ContainsFunc(spellings, func(path string) bool { return b.producerOf(path) != NoStep }) {
 			continue
 		}
-	spelling:
+	spellings:
 		for _, path := range spellings {
 			for _, place := range []parser.Place{parser.Table, parser.Remote, parser.Local} {
-				if b.fitsOutput(place, path) {
-					b.demand(place, path, NoStep, true)
-					break spelling
+				if b.Fits(place, path) {
+					b.demand(place, path, spelling{}, NoStep, true)
+					break spellings
 				}
 			}
 		}
@@ -89,10 +83,10 @@ type candidate struct {
 
 // demand lets a pattern make path. If none can and insist is set, one that fits
 // is used all the same, so that the run's error names the source that is missing.
-func (b *builder) demand(place parser.Place, path string, asker StepID, insist bool) {
+func (b *builder) demand(place parser.Place, path string, from spelling, asker StepID, insist bool) {
 	var hopeful, hopeless []candidate
 	made := false
-	for r, values := range b.fitting(place, path) {
+	for r, values := range b.fitting(place, path, from) {
 		switch {
 		case b.inLineage(r, asker) != NoStep:
 		case b.lacks(r, values, search{}) == "":
@@ -126,7 +120,7 @@ func (b *builder) isSource(place parser.Place, path string) bool {
 	if err != nil {
 		b.keep(err)
 	}
-	return exists && !b.isOrphan(place, path)
+	return exists && !b.isLeftover(place, path)
 }
 
 // lacks names an input of the instance that neither exists nor can be made, or gives "".
@@ -137,8 +131,8 @@ func (b *builder) lacks(r *rule, values []string, s search) string {
 		if len(input.Slots) == 0 || input.optional || !input.listable {
 			continue
 		}
-		if !input.HasStar {
-			if path := string(input.Append(nil, input.spell(values))); !b.obtainable(input.Place, path, s) {
+		if !input.HasStar && !slices.ContainsFunc(input.Slots, func(slot int) bool { return values[slot] == "" }) {
+			if path := string(input.Append(nil, input.spell(values))); !b.obtainable(input.Place, path, spelling{r, input, values}, s) {
 				return path
 			}
 			continue
@@ -153,7 +147,7 @@ func (b *builder) lacks(r *rule, values []string, s search) string {
 	return ""
 }
 
-func (b *builder) obtainable(place parser.Place, path string, s search) bool {
+func (b *builder) obtainable(place parser.Place, path string, from spelling, s search) bool {
 	if id, ok := b.Find(place, path); ok && (b.Nodes[id].offered || b.Nodes[id].Producer != NoStep) {
 		return true
 	}
@@ -164,7 +158,7 @@ func (b *builder) obtainable(place parser.Place, path string, s search) bool {
 	if s.hopeful && slices.ContainsFunc(b.unknowns.holding(path), func(id NodeID) bool { return !b.Steps[b.Nodes[id].Producer].Placeholder }) {
 		return true
 	}
-	for r, values := range b.fitting(place, path) {
+	for r, values := range b.fitting(place, path, from) {
 		if len(s.chain) < maxChain && !slices.Contains(s.chain, r) && b.lacks(r, values, s) == "" {
 			return true
 		}

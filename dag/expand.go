@@ -32,7 +32,7 @@ func (b *builder) expandRules(targets []string) {
 	b.noteIncomplete()
 }
 
-// offerFiles tries the patterns on what exists. A file that a pattern may make waits until they have had their turn.
+// offerFiles tries the patterns on what exists. A file that a step may make, or once made, waits until they have had their turn.
 func (b *builder) offerFiles() {
 	type files struct {
 		place parser.Place
@@ -49,7 +49,7 @@ func (b *builder) offerFiles() {
 			paths := b.onDisk(d.Pattern, d.Place)
 			waiting := paths[:0]
 			for _, path := range paths {
-				if b.fitsOutput(d.Place, path) {
+				if b.Fits(d.Place, path) || b.world.Made(path) {
 					waiting = append(waiting, path)
 				} else {
 					b.offer(b.node(d.Place, path, false))
@@ -59,15 +59,22 @@ func (b *builder) offerFiles() {
 		}
 	}
 	b.drain()
-	for _, waiting := range doubtful {
-		var at cursor
-		for _, path := range waiting.paths {
-			if id, ok := findNext(b.Graph, &at, waiting.place, path); (!ok || !b.Nodes[id].offered) && !b.world.Made(path) {
+	// What one round brings may be the maker of a file that is still waiting.
+	for before := -1; before < len(b.Steps) && b.err == nil; b.drain() {
+		before = len(b.Steps)
+		for i, waiting := range doubtful {
+			var at cursor
+			doubtful[i].paths = slices.DeleteFunc(waiting.paths, func(path string) bool {
+				if id, ok := findNext(b.Graph, &at, waiting.place, path); ok && b.Nodes[id].offered {
+					return true
+				} else if b.isLeftover(waiting.place, path) {
+					return false
+				}
 				b.offer(b.node(waiting.place, path, false))
-			}
+				return true
+			})
 		}
 	}
-	b.drain()
 }
 
 func (b *builder) offer(id NodeID) {
@@ -84,6 +91,7 @@ func (b *builder) drain() {
 		id := b.queue[i]
 		node := b.Nodes[id]
 		b.offerContents(node)
+		from := b.spellingOf(id)
 		for _, r := range b.rules {
 			for _, d := range r.drivers {
 				values := buffer[:len(r.names)]
@@ -94,7 +102,7 @@ func (b *builder) drain() {
 					if d.Overlaps(b.unknowns.patterns[id]) {
 						b.addPlaceholder(r, d, id)
 					}
-				case d.Match(node.Path, values):
+				case from.match(r, d.patternName, node.Path, values):
 					b.arrive(r, d, values, node.Producer)
 				}
 			}
@@ -106,7 +114,7 @@ func (b *builder) drain() {
 // arrive takes one driver's match, and makes the instances that it completes.
 func (b *builder) arrive(r *rule, d *driver, values []string, parent StepID) {
 	if d.seen != nil {
-		key := d.key(values)
+		key := key(values, d.Slots)
 		if d.seen[key] {
 			return
 		}
@@ -143,7 +151,7 @@ func (b *builder) join(r *rule, arrived *driver, rest []*driver, values []string
 
 func (b *builder) hasMatched(d *driver, values []string) bool {
 	if d.HasStar {
-		return d.seen[d.key(values)]
+		return d.seen[key(values, d.Slots)]
 	}
 	id, ok := b.findFilled(d.patternName, values)
 	return ok && b.Nodes[id].offered
@@ -263,17 +271,44 @@ func (b *builder) completeIncomplete() (grew bool) {
 	return len(b.Steps) > before
 }
 
+// noteIncomplete fills in Unmatched and Notes.
 func (b *builder) noteIncomplete() {
 	for _, r := range b.rules {
-		switch {
-		case len(r.incomplete) > 0:
-			note := fmt.Sprintf("%s: no step for %s, as %s is missing", r.source.Pos, r.describe(r.incomplete[0]), b.lacks(r, r.incomplete[0], search{}))
-			if more := len(r.incomplete) - 1; more > 0 {
-				note += fmt.Sprintf(" (and %d more like it)", more)
+		before := len(b.Unmatched)
+		told := map[string]bool{}
+		for _, values := range slices.Concat(r.incomplete, b.unjoined(r)) {
+			// What a stale step may yet bring is judged once it has run.
+			if described := r.describe(values); !told[described] {
+				told[described] = true
+				if missing := b.lacks(r, values, search{hopeful: true}); missing != "" {
+					b.Unmatched = append(b.Unmatched, Unmatched{r.source, described, missing})
+				}
 			}
-			b.Notes = append(b.Notes, note)
-		case r.instances == 0 && len(r.drivers) > 0 && len(b.unknowns.overlapping(r.drivers[0].Pattern)) == 0:
+		}
+		if len(b.Unmatched) == before && r.instances == 0 && len(r.drivers) > 0 && len(b.unknowns.overlapping(r.drivers[0].Pattern)) == 0 {
 			b.Notes = append(b.Notes, fmt.Sprintf("%s: no step for this pattern: nothing matches %s", r.source.Pos, r.drivers[0].Glob(nil)))
 		}
 	}
+}
+
+// unjoined lists the matches of a driver with only some of the wildcards, for which a driver that shares them has none.
+func (b *builder) unjoined(r *rule) (lone [][]string) {
+	for _, d := range r.drivers {
+		for _, other := range r.drivers {
+			shared := slices.DeleteFunc(slices.Clone(d.Slots), func(slot int) bool { return !slices.Contains(other.Slots, slot) })
+			if len(shared) == 0 || len(shared) == len(other.Slots) {
+				continue
+			}
+			has := map[string]bool{}
+			for _, match := range other.matches {
+				has[key(match, shared)] = true
+			}
+			for _, match := range d.matches {
+				if !has[key(match, shared)] {
+					lone = append(lone, match)
+				}
+			}
+		}
+	}
+	return lone
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"example.com/flow/internal/ref"
 	"example.com/flow/internal/wildcard"
 	"example.com/flow/parser"
 )
@@ -82,17 +83,13 @@ func withPrefix(sorted []string, prefix string) []string {
 
 // isBranchFile tells "a.csv#test" from a source that just has a # in its name.
 func (b *builder) isBranchFile(place parser.Place, path string, neighbours []string) bool {
-	mark := strings.LastIndexByte(path, '#')
-	if mark < 0 {
+	version, stem, ok := ref.SplitBranch(path)
+	if !ok {
 		return false
-	}
-	stem, end := path[:mark], strings.IndexByte(path[mark:], '/')
-	if end >= 0 {
-		path = path[:mark+end]
 	}
 	_, beside := slices.BinarySearch(neighbours, stem)
 	_, planned := b.Find(place, stem)
-	return beside || planned || b.world.Made(path)
+	return beside || planned || b.world.Made(version)
 }
 
 type globResult struct {
@@ -143,7 +140,7 @@ func (b *builder) expandGlobs() {
 func (b *builder) resolve(glob *wildcard.Pattern, place parser.Place, planned []string) (result globResult) {
 	paths := slices.DeleteFunc(b.onDisk(glob, place), func(path string) bool {
 		_, isPlanned := slices.BinarySearch(planned, path)
-		return isPlanned || b.isOrphan(place, path)
+		return isPlanned || b.isLeftover(place, path)
 	})
 	for _, path := range withPrefix(planned, glob.Head) {
 		if glob.Match(path, nil) {

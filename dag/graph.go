@@ -67,8 +67,10 @@ func (s *Step) Wildcards() (names, values []string) {
 type Graph struct {
 	Nodes []Node
 	Steps []Step
-	// Notes tell of files that a pattern passed over.
+	// Notes tell of patterns that have no step.
 	Notes []string
+	// Unmatched lists the values that only some of a pattern's inputs have, and that it has no step for.
+	Unmatched []Unmatched
 
 	dir, cwd string
 	// index has one map for files, one for tables and one for Unknown nodes.
@@ -78,6 +80,17 @@ type Graph struct {
 	// rivals are the producers of a node after its first.
 	rivals map[NodeID][]StepID
 	needs  adjacency
+
+	rules    []*rule
+	unknowns unknowns
+	sorted   *sortedFiles
+}
+
+// Unmatched is a value that some of a pattern's inputs have, and another lacks.
+type Unmatched struct {
+	Source *parser.Step
+	// Values is spelt "name=a, year=2020", and Missing is the input that is not there.
+	Values, Missing string
 }
 
 // Needs lists the steps that must end before a step starts.
@@ -122,6 +135,25 @@ type adjacency struct {
 }
 
 func (a adjacency) of(step StepID) []StepID { return a.steps[a.starts[step]:a.starts[step+1]] }
+
+// with adds neighbours, but none twice and no step to itself.
+func (a adjacency) with(more map[StepID][]StepID) adjacency {
+	joined := adjacency{make([]int32, 1, len(a.starts)), make([]StepID, 0, len(a.steps)+len(more))}
+	// has[x] is one more than the last step that was given the neighbour x.
+	has := make([]StepID, len(a.starts)-1)
+	for id := range StepID(len(has)) {
+		for _, other := range a.of(id) {
+			has[other], joined.steps = id+1, append(joined.steps, other)
+		}
+		for _, other := range more[id] {
+			if other != id && has[other] != id+1 {
+				has[other], joined.steps = id+1, append(joined.steps, other)
+			}
+		}
+		joined.starts = append(joined.starts, int32(len(joined.steps)))
+	}
+	return joined
+}
 
 func (a adjacency) reversed() adjacency {
 	r := adjacency{make([]int32, len(a.starts)+1), make([]StepID, len(a.steps))}

@@ -1,10 +1,12 @@
 package dag
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"example.com/flow/internal/dialect"
+	"example.com/flow/internal/ref"
 	"example.com/flow/parser"
 )
 
@@ -12,14 +14,63 @@ import (
 func (b *builder) link() {
 	b.orderByContents()
 	b.needs = b.adjacency()
-	if len(b.after) == 0 {
-		return
+	b.needs = b.withLikely(b.after)
+}
+
+// After gives a graph in which each of some steps also comes after others, except where that would close a cycle.
+func (g *Graph) After(earlier map[StepID][]StepID) *Graph {
+	ordered := *g
+	ordered.needs = g.withLikely(earlier)
+	return &ordered
+}
+
+// withLikely adds orderings that give way to a cycle. Of two that contradict each other, the one that follows the file's order stays.
+func (g *Graph) withLikely(earlier map[StepID][]StepID) adjacency {
+	if len(earlier) == 0 {
+		return g.needs
 	}
-	component := components(b.needs)
-	for id, earlier := range b.after {
-		b.after[id] = slices.DeleteFunc(earlier, func(other StepID) bool { return component[other] == component[id] })
+	all := g.needs.with(earlier)
+	component := components(all)
+	kept := make(map[StepID][]StepID, len(earlier))
+	var doubtful [][2]StepID
+	for id, others := range earlier {
+		for _, other := range others {
+			if component[other] != component[id] {
+				kept[id] = append(kept[id], other)
+			} else if other != id {
+				doubtful = append(doubtful, [2]StepID{id, other})
+			}
+		}
 	}
-	b.needs = b.adjacency()
+	if len(doubtful) == 0 {
+		return all
+	}
+	number := func(edge [2]StepID, end int) int32 { return g.Steps[edge[end]].Number }
+	slices.SortFunc(doubtful, func(x, y [2]StepID) int {
+		backward := func(edge [2]StepID) int32 { return min(max(number(edge, 1)-number(edge, 0), 0), 1) }
+		return cmp.Or(cmp.Compare(backward(x), backward(y)), cmp.Compare(number(x, 0), number(y, 0)), cmp.Compare(number(x, 1), number(y, 1)))
+	})
+	// A knot of thousands of steps that all name each other is not worth untying.
+	effort := 10_000_000
+	seen := make([]int, len(g.Steps))
+	for round, edge := range doubtful {
+		stack := []StepID{edge[1]}
+		for len(stack) > 0 && seen[edge[0]] <= round && effort > 0 {
+			top := stack[len(stack)-1]
+			stack = stack[:len(stack)-1]
+			for _, needs := range [...][]StepID{g.needs.of(top), kept[top]} {
+				for _, need := range needs {
+					if effort--; seen[need] <= round && component[need] == component[top] {
+						seen[need], stack = round+1, append(stack, need)
+					}
+				}
+			}
+		}
+		if effort > 0 && seen[edge[0]] <= round {
+			kept[edge[0]] = append(kept[edge[0]], edge[1])
+		}
+	}
+	return g.needs.with(kept)
 }
 
 func (b *builder) adjacency() adjacency {
@@ -43,6 +94,11 @@ func (b *builder) adjacency() adjacency {
 		}
 		if !step.Placeholder {
 			for _, edge := range step.Inputs {
+				// Drake links no optional input, so one that would close a cycle is no mistake there.
+				if producer := b.Nodes[edge.Node].Producer; producer != NoStep && !b.workflow.Strict && step.Source.Inputs[edge.Name].Optional {
+					b.after[id] = append(b.after[id], producer)
+					continue
+				}
 				add(b.Nodes[edge.Node].Producer)
 				add(b.rivals[edge.Node]...)
 			}
@@ -50,7 +106,6 @@ func (b *builder) adjacency() adjacency {
 				add(tagged[tag]...)
 			}
 		}
-		add(b.after[id]...)
 		a.starts = append(a.starts, int32(len(a.steps)))
 	}
 	return a
@@ -99,14 +154,14 @@ func (b *builder) findFolderWriters(writers map[NodeID][]StepID) {
 		if node.Place == parser.Table {
 			continue
 		}
-		outer, ok := above[folderOf(node.Path)]
+		outer, ok := above[ref.Parent(node.Path)]
 		if !ok {
-			for folder := range folders(node.Path) {
+			for folder := range ref.Folders(node.Path) {
 				if id, isNode := b.Find(node.Place, folder); isNode && folder != "." {
 					outer = append(outer, id)
 				}
 			}
-			above[folderOf(node.Path)] = outer
+			above[ref.Parent(node.Path)] = outer
 		}
 		for _, folder := range outer {
 			if node.Producer != NoStep {

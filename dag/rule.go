@@ -61,10 +61,10 @@ func (n *patternName) spell(values []string) []string {
 	return cleaned
 }
 
-// key joins the values of the name's own wildcards.
-func (n *patternName) key(values []string) string {
+// key joins the values of some wildcards.
+func key(values []string, slots []int) string {
 	var key strings.Builder
-	for _, slot := range n.Slots {
+	for _, slot := range slots {
 		key.WriteString(values[slot])
 		key.WriteByte('/')
 	}
@@ -152,9 +152,11 @@ func (r *rule) chooseDrivers() {
 
 // describe spells values as "name=a, year=2020".
 func (r *rule) describe(values []string) string {
-	pairs := make([]string, len(values))
+	var pairs []string
 	for i, value := range values {
-		pairs[i] = r.names[i] + "=" + value
+		if value != "" {
+			pairs = append(pairs, r.names[i]+"="+value)
+		}
 	}
 	return strings.Join(pairs, ", ")
 }

@@ -14,6 +14,8 @@ type Selected struct {
 	Step   StepID
 	Forced bool
 	By     Match
+	// Named is false for a step that is selected only because of another.
+	Named bool
 }
 
 // selection is indexed by step. A rank is the order of choosing, from 1; 0 is not chosen.
@@ -62,6 +64,7 @@ func (s *selection) apply(t target, matched []StepID) {
 		s.choice[id].Forced = s.choice[id].Forced || t.sign == '+'
 	}
 	for _, id := range matched {
+		s.choice[id].Named = t.sign != '-'
 		if t.sign != '-' && t.by != ByOutput && s.choice[id].By != ByMethod {
 			s.choice[id].By = t.by
 		}

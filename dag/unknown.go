@@ -1,11 +1,10 @@
 package dag
 
 import (
-	"iter"
 	"path"
 	"slices"
-	"strings"
 
+	"example.com/flow/internal/ref"
 	"example.com/flow/internal/wildcard"
 	"example.com/flow/parser"
 )
@@ -20,31 +19,13 @@ type unknowns struct {
 	deepReaders []*wildcard.Pattern
 }
 
-// folders yields the folders above a path, nearest first, and last "." or "/".
-func folders(name string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for name != "." && name != "/" {
-			if name = folderOf(name); !yield(name) {
-				return
-			}
-		}
-	}
-}
-
-func folderOf(name string) string {
-	if end := strings.LastIndexByte(name, '/'); end >= 0 {
-		return name[:max(end, 1)]
-	}
-	return "."
-}
-
 func (u *unknowns) add(id NodeID, pattern *wildcard.Pattern) {
 	if u.patterns == nil {
 		u.patterns, u.in, u.under = map[NodeID]*wildcard.Pattern{}, map[string][]NodeID{}, map[string][]NodeID{}
 	}
 	u.patterns[id] = pattern
 	u.in[pattern.Folder()] = append(u.in[pattern.Folder()], id)
-	for folder := range folders(pattern.Folder()) {
+	for folder := range ref.Folders(pattern.Folder()) {
 		u.under[folder] = append(u.under[folder], id)
 	}
 }
@@ -54,7 +35,7 @@ func (u *unknowns) holding(path string) (ids []NodeID) {
 	if u.patterns == nil {
 		return nil
 	}
-	for folder := range folders(path) {
+	for folder := range ref.Folders(path) {
 		for _, id := range u.in[folder] {
 			if u.patterns[id].Match(path, nil) {
 				ids = append(ids, id)
@@ -67,7 +48,7 @@ func (u *unknowns) holding(path string) (ids []NodeID) {
 // overlapping lists the nodes that may bring matches of glob.
 func (u *unknowns) overlapping(glob *wildcard.Pattern) []NodeID {
 	ids := slices.Concat(u.in[glob.Folder()], u.under[glob.Folder()])
-	for folder := range folders(glob.Folder()) {
+	for folder := range ref.Folders(glob.Folder()) {
 		ids = append(ids, u.in[folder]...)
 	}
 	return slices.DeleteFunc(ids, func(id NodeID) bool { return !glob.Overlaps(u.patterns[id]) })
@@ -79,7 +60,7 @@ func (u *unknowns) watch(pattern *wildcard.Pattern) {
 		u.readFolders = map[string]bool{}
 	}
 	u.readFolders[pattern.Folder()] = true
-	for folder := range folders(pattern.Folder()) {
+	for folder := range ref.Folders(pattern.Folder()) {
 		u.readFolders[folder] = true
 	}
 	if pattern.Depth() != 1 {
