@@ -1,54 +1,59 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/journal"
+	"example.com/flow/internal/ref"
+	"example.com/flow/internal/resource"
+	"example.com/flow/internal/stale"
 	"example.com/flow/parser"
 )
 
-func always(*Plan) bool { return true }
-
 // Accept records the selected steps as fresh without running them, and names those whose verdict that changes. Every output must exist.
 func (p *Project) Accept(ctx context.Context, targets ...string) (accepted []string, err error) {
-	defer p.unlock()
-	plan, err := p.planToWrite(ctx, targets, always)
+	defer p.state.unlock()
+	plan, err := p.planToWrite(ctx, targets, nil)
 	if err != nil {
 		return nil, err
 	}
-	if plan.seen, err = p.observe(ctx, plan.graph, plan.selected, nil); err != nil {
+	g, err := plan.core.Look(ctx, plan.core.Selected)
+	if err != nil {
 		return nil, err
 	}
-	g := plan.gatherer()
 	var chosen []*Step
 	for step := range plan.Steps() {
-		if g.gather(step.at, false); len(g.outputs) == 0 || g.placeholder {
+		if g.Gather(step.at, false); len(g.Outputs) == 0 || g.Placeholder {
 			continue
 		}
-		if err := g.checkOutputs(); err != nil {
+		if err := cmp.Or(g.Err, g.CheckOutputs()); err != nil {
 			return nil, err
 		}
-		if at := slices.IndexFunc(g.outputs, func(out fact) bool { return !out.exists }); at >= 0 {
-			return nil, fmt.Errorf("%s: %s cannot be accepted, as it does not exist\n  fix: run its step, or name the steps to accept, as in --accept =NAME", step.Source().Pos, g.outputs[at].path)
+		if at := slices.IndexFunc(g.Outputs, func(out stale.Item) bool { return !out.Exists }); at >= 0 {
+			return nil, diag.New("run its step, or name the steps to accept, as in --accept =NAME",
+				"%s: %s cannot be accepted, as it does not exist", step.Source().Pos, g.Outputs[at].Stored())
 		}
 		chosen = append(chosen, step)
 	}
-	if err := p.prepare(ctx); err != nil {
+	if err := p.state.prepare(ctx, plan.core.Planner); err != nil {
 		return nil, err
 	}
 	for _, step := range chosen {
-		if e := step.entry(); e.reason.stale() || e.remark != fresh {
+		e := step.entry()
+		isNew := e.Reason.Stale() || e.Remark != stale.Fresh
+		if isNew {
 			accepted = append(accepted, step.Name())
 		}
-		g.gather(step.at, false)
-		if err := g.recordAsFresh(ctx, true); err != nil {
-			return nil, stateError{err}
+		g.Gather(step.at, false)
+		if err := recordAsFresh(ctx, g, isNew || !plan.core.Workflow.Strict); err != nil {
+			return nil, unwritable(err)
 		}
-		if err := g.dropMarks(nil); err != nil {
-			return nil, stateError{err}
+		if err := dropMarks(g); err != nil {
+			return nil, unwritable(err)
 		}
 	}
 	return accepted, nil
@@ -56,39 +61,37 @@ func (p *Project) Accept(ctx context.Context, targets ...string) (accepted []str
 
 // Adopt hands over tables that flow did not make, such as "wh:orders", to the steps that have them as outputs. Those steps become stale.
 func (p *Project) Adopt(ctx context.Context, tables ...string) error {
-	defer p.unlock()
+	defer p.state.unlock()
 	var targets []string
-	for _, table := range tables {
-		targets = append(targets, "="+table)
+	var queries []resource.Query
+	for _, name := range tables {
+		table := ref.Parse(name, p.reading.resources.Tables.Has)
+		if table.Sort != ref.Table {
+			return &parser.Error{Cause: name + " is not a table", Fix: "write it like --adopt wh:orders"}
+		}
+		table = p.reading.names.Table(table)
+		targets, queries = append(targets, "="+table.Path), append(queries, resource.Query{Ref: p.branch.On(table), Stamp: "SELECT 1"})
 	}
-	plan, err := p.planToWrite(ctx, targets, always)
+	plan, err := p.planToWrite(ctx, targets, nil)
 	if err != nil {
 		return err
 	}
-	type adoption struct{ path, key string }
-	var adoptions []adoption
-	for _, table := range tables {
-		db, name, _ := strings.Cut(table, ":")
-		id, isTable := plan.graph.Find(parser.Table, db+":"+strings.ToLower(name))
-		if !isTable {
-			return &parser.Error{Cause: table + " is not a table", Fix: "write it like --adopt wh:orders"}
-		}
-		out := plan.gatherer().look(id, p.config.Branch != "", "")
-		if !out.exists {
-			return fmt.Errorf("%s does not exist, so there is nothing to adopt", out.path)
-		} else if out.foreign {
-			adoptions = append(adoptions, adoption{out.path, out.key})
-		}
-	}
-	if err := p.prepare(ctx); err != nil {
+	states, err := plan.core.Resources.Inspect(ctx, queries)
+	if err != nil {
+		return err
+	} else if at := slices.IndexFunc(states, func(s resource.State) bool { return !s.Exists }); at >= 0 {
+		return fmt.Errorf("%s does not exist, so there is nothing to adopt", queries[at].Stored())
+	} else if err := p.state.prepare(ctx, plan.core.Planner); err != nil {
 		return err
 	}
-	for _, a := range adoptions {
-		if err := p.folder.NewMark([]string{a.key}).Leave(journal.Adopted); err != nil {
-			return stateError{err}
+	for i, q := range queries {
+		if !states[i].Foreign {
+			continue
 		}
-		db, name, _ := strings.Cut(a.path, ":")
-		if err := p.workspace.Databases.Adopt(ctx, db, name); err != nil {
+		if err := p.state.folder.NewMark([]string{plan.core.Key(q.Ref)}).Leave(journal.Adopted); err != nil {
+			return unwritable(err)
+		}
+		if err := plan.core.Resources.Tables.Adopt(ctx, q.Ref); err != nil {
 			return err
 		}
 	}

@@ -4,111 +4,107 @@ import (
 	"context"
 	"os"
 	"slices"
-	"strings"
 
-	"example.com/flow/parser"
+	"example.com/flow/internal/diag"
+	"example.com/flow/internal/inventory"
+	"example.com/flow/internal/plan"
+	"example.com/flow/internal/protect"
+	"example.com/flow/internal/ref"
+	"example.com/flow/internal/stale"
 )
 
-// item is one file, object or table.
-type item struct {
-	place parser.Place
-	path  string
-}
-
-// items lists what exists of one of the gathered step's outputs.
-func (g *gatherer) items(ctx context.Context, output int) (items []item, err error) {
-	out, node := g.outputs[output], &g.plan.graph.Nodes[g.step().Outputs[output].Node]
-	paths := []string{out.path}
-	switch {
-	case g.placeholder || out.foreign || !out.exists && !node.Unknown:
-		return nil, nil
-	case node.Unknown:
-		paths, _, err = g.plan.project.parts(ctx, g.plan.graph, out.path)
-	}
-	for _, path := range paths {
-		items = append(items, item{node.Place, path})
-	}
-	return items, err
+// removal is one file, object or table that is to go.
+type removal struct {
+	ref.Ref
+	// precious is a file that flow did not make as it is. It is set aside.
+	precious bool
 }
 
 // Clean removes the selected steps' output files and tables, once confirm has seen their names, and names those that are gone.
-// It spares folders, -timecheck outputs, and tables that are appended to or upserted.
+// It spares folders, and all that no run could make again: -timecheck outputs, those that accumulate, and those whose inputs are gone.
 func (p *Project) Clean(ctx context.Context, confirm func(names []string) bool, targets ...string) (removed []string, err error) {
-	defer p.unlock()
-	plan, err := p.planToWrite(ctx, targets, always)
+	defer p.state.unlock()
+	plan, err := p.planToWrite(ctx, targets, nil)
 	if err != nil {
 		return nil, err
 	}
-	var doomed []item
-	var names []string
-	g := plan.gatherer()
+	var doomed []removal
+	g := plan.core.Gatherer(ctx)
 	// A view goes before the table that it reads.
 	for _, step := range slices.Backward(slices.Collect(plan.Steps())) {
-		g.gather(step.at, false)
-		mode := step.Source().Options.Text("mode")
-		for i := 0; i < len(g.outputs) && g.timecheck; i++ {
-			// Parts that flow found, and did not see written, may be sources.
-			if len(g.globs()) > 0 && (g.record == nil || g.record.Ended.IsZero()) {
-				continue
-			}
-			items, err := g.items(ctx, i)
+		if g.Gather(step.at, false); g.Placeholder || !g.Timecheck || g.Needs.Accumulates || step.entry().Reason.IsError() {
+			continue
+		}
+		for i := range g.Outputs {
+			more, err := removable(ctx, g, i)
 			if err != nil {
 				return nil, err
 			}
-			for _, it := range items {
-				if it.place == parser.Table && (mode == "append" || mode == "upsert") || !p.isRemovable(ctx, it) {
-					continue
-				}
-				doomed, names = append(doomed, it), append(names, p.hide(p.shown(it.path, it.place != parser.Local)))
-			}
+			doomed = append(doomed, more...)
 		}
 	}
-	if len(doomed) > 0 && confirm != nil && !confirm(names) {
+	return p.remove(ctx, plan.core, doomed, confirm)
+}
+
+func removable(ctx context.Context, g *plan.Gatherer, output int) (doomed []removal, err error) {
+	out := &g.Outputs[output]
+	var then *stale.Stamp
+	if g.Record != nil {
+		then = stale.Find(g.Record.Outputs, output, out.Key)
+	}
+	switch {
+	case out.Glob && g.Record != nil:
+		parts, _, err := g.Plan.Parts(ctx, g.Plan.Graph, out.Ref)
+		stamps := inventory.ByKey(g.Record.Parts)
+		for _, part := range parts {
+			// A part that flow found, and did not see written, may be a source.
+			if stamp := stamps[g.Plan.Key(part)]; stamp.Flags&stale.Adopted == 0 {
+				doomed = append(doomed, removal{part, g.Plan.IsEdited(part, stamp)})
+			}
+		}
+		return doomed, err
+	case out.Glob || !out.Exists || out.Foreign || out.Folder && !out.Link || out.Extra().Accumulates || out.Extra().Edits != 0:
+	case out.Sort != ref.Local:
+		doomed = append(doomed, removal{Ref: out.Ref})
+	case isFile(g.Plan.Resources.Local.Absolute(out.Stored())) && !g.Plan.Resources.Local.IsDatabase(out.Stored()):
+		doomed = append(doomed, removal{out.Ref, !out.Link && (then == nil || g.Plan.IsEdited(out.Ref, *then))})
+	}
+	return doomed, nil
+}
+
+func isFile(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().Type()&^os.ModeSymlink == 0
+}
+
+// remove asks, and names what is gone.
+func (p *Project) remove(ctx context.Context, core *plan.Plan, doomed []removal, confirm func(names []string) bool) (names []string, err error) {
+	for _, r := range doomed {
+		names = append(names, core.Shown(r.Ref))
+	}
+	if len(doomed) == 0 {
+		return nil, nil
+	} else if confirm != nil && !confirm(names) {
 		return nil, ErrDeclined
 	}
-	for i, it := range doomed {
-		if err := p.remove(ctx, it); err != nil {
+	keeper := protect.NewKeeper(p.state.folder, core.Resources.Local)
+	var kept []string
+	defer func() {
+		if len(kept) > 0 {
+			p.events.tell(Warning, nil, "what flow had not made as it was is kept as "+diag.List(kept))
+		}
+	}()
+	for i, r := range doomed {
+		if r.precious {
+			var to []string
+			to, err = keeper.SetAside(r.Ref)
+			kept = append(kept, to...)
+		} else {
+			err = core.Resources.Of(r.Ref).Remove(ctx, r.Ref)
+		}
+		if err != nil {
 			return names[:i], err
 		}
 	}
 	return names, nil
-}
-
-func (p *Project) isRemovable(ctx context.Context, it item) bool {
-	switch it.place {
-	case parser.Local:
-		info, err := os.Lstat(p.absolute(it.path))
-		return err == nil && (info.Mode().IsRegular() || info.Mode().Type() == os.ModeSymlink) && !p.isOpenDatabase(p.absolute(it.path))
-	case parser.Remote:
-		remote, err := p.workspace.Stores.For(it.path)
-		if err != nil {
-			return false
-		}
-		infos, err := remote.Stat(ctx, []string{it.path})
-		return err == nil && !infos[0].Folder
-	}
-	return true
-}
-
-func (p *Project) locate(it item) string {
-	if it.place == parser.Local {
-		return p.absolute(it.path)
-	}
-	return it.path
-}
-
-func (p *Project) remove(ctx context.Context, it item) error {
-	if it.place == parser.Table {
-		db, table, _ := strings.Cut(it.path, ":")
-		return p.workspace.Databases.Drop(ctx, db, table)
-	}
-	paths := []string{p.locate(it)}
-	if it.place == parser.Local {
-		paths = append(paths, p.sidecars(paths[0])...)
-	}
-	home, err := p.workspace.Stores.For(paths[0])
-	for i := 0; err == nil && i < len(paths); i++ {
-		err = home.Remove(ctx, paths[i])
-	}
-	return err
 }

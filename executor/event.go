@@ -1,11 +1,10 @@
 package executor
 
 import (
-	"fmt"
-	"strings"
+	"sync"
 	"time"
 
-	"example.com/flow/internal/store"
+	"example.com/flow/internal/secret"
 	"example.com/flow/steps"
 )
 
@@ -51,24 +50,21 @@ type Event struct {
 	Err          error
 }
 
-func (p *Project) emit(event Event) {
-	if p.config.Events != nil {
-		p.emitting.Lock()
-		defer p.emitting.Unlock()
-		p.config.Events(event)
+// emitter hands events to the listener one at a time.
+type emitter struct {
+	mutex   sync.Mutex
+	listen  func(Event)
+	secrets *secret.Mask
+}
+
+func (e *emitter) emit(event Event) {
+	if e.listen != nil {
+		e.mutex.Lock()
+		defer e.mutex.Unlock()
+		e.listen(event)
 	}
 }
 
-func (p *Project) tell(kind EventKind, step *Step, format string, args ...any) {
-	p.emit(Event{Kind: kind, Step: step, Text: p.hide(fmt.Sprintf(format, args...))})
+func (e *emitter) tell(kind EventKind, step *Step, text string) {
+	e.emit(Event{Kind: kind, Step: step, Text: e.secrets.Hide(text)})
 }
-
-// hidePath also drops a web address's query, where a key may go by any name.
-func (p *Project) hidePath(path string) string {
-	if strings.HasPrefix(path, "http") && store.IsWeb(path) {
-		path = store.Shown(path)
-	}
-	return p.hide(path)
-}
-
-func (p *Project) hide(text string) string { return p.workspace.Secrets.Hide(text) }

@@ -10,50 +10,55 @@ import (
 	"time"
 
 	"example.com/flow/dag"
+	"example.com/flow/internal/plan"
+	"example.com/flow/internal/ref"
 	"example.com/flow/internal/report/outline"
+	"example.com/flow/internal/schedule"
+	"example.com/flow/internal/stale"
+	"example.com/flow/internal/vars"
 	"example.com/flow/parser"
 	"example.com/flow/steps"
 )
 
 // Outline is for flow's own graph and report. Its steps are in the order of Steps; secrets are not yet hidden.
 func (plan *Plan) Outline(ctx context.Context) (*outline.Workflow, error) {
-	p := plan.project
-	w := &outline.Workflow{Title: filepath.Base(p.workflow.Dir), File: filepath.Base(p.workflow.Path)}
+	core := plan.core
+	w := &outline.Workflow{Title: filepath.Base(core.Workflow.Dir), File: filepath.Base(core.Workflow.Path)}
 	views := slices.Collect(plan.Steps())
 	index, byName := map[int32]int{}, map[string]int{}
 	for i, view := range views {
 		index[view.at], byName[view.Name()] = i, i
 	}
 	artifacts := map[dag.NodeID]int{}
-	add := func(edges []dag.Edge, list []steps.Artifact, facts []fact) (indexes []int) {
+	add := func(edges []dag.Edge, list []steps.Artifact, facts []stale.Item) (indexes []int) {
 		for i, edge := range edges {
 			at, known := artifacts[edge.Node]
 			if !known {
 				at, artifacts[edge.Node] = len(w.Artifacts), len(w.Artifacts)
-				w.Artifacts = append(w.Artifacts, outlineArtifact(&plan.graph.Nodes[edge.Node], list[i], facts[i]))
+				w.Artifacts = append(w.Artifacts, outlineArtifact(list[i], facts[i]))
 			}
-			w.Artifacts[at].Optional = w.Artifacts[at].Optional && facts[i].optional
+			w.Artifacts[at].Optional = w.Artifacts[at].Optional && facts[i].Optional
 			indexes = append(indexes, at)
 		}
 		return indexes
 	}
-	g := plan.gatherer()
+	g := core.Gatherer(ctx)
 	for _, view := range views {
-		g.gather(view.at, plan.isTriggered(view.at))
-		inputs, outputs := g.artifacts()
+		g.Gather(view.at, core.IsTriggered(view.at))
+		inputs, outputs := core.Jobs.Artifacts(g.Job())
 		step := outlineStep(view, g)
-		step.Outputs, step.Inputs = add(g.step().Outputs, outputs, g.outputs), add(g.step().Inputs, inputs, g.inputs)
+		step.Outputs, step.Inputs = add(g.Step.Outputs, outputs, g.Outputs), add(g.Step.Inputs, inputs, g.Inputs)
 		for _, a := range step.Inputs {
 			if step.Kind == "load" || w.Artifacts[a].Reading == nil && slices.Contains([]string{"sql", "diff", "plot"}, step.Kind) {
 				w.Artifacts[a].Reading = optionPairs(view.Source().Options)
 			}
 		}
 		direct := map[dag.StepID]bool{}
-		for _, edge := range g.step().Inputs {
-			direct[plan.graph.Nodes[edge.Node].Producer] = true
+		for _, edge := range g.Step.Inputs {
+			direct[core.Graph.Nodes[edge.Node].Producer] = true
 		}
-		for other := range plan.earlier(view.at) {
-			if at, shown := index[other]; shown && !direct[plan.selected[other].Step] {
+		for other := range core.Needs(view.at) {
+			if at, shown := index[other]; shown && !direct[core.Selected[other].Step] {
 				step.After = append(step.After, at)
 			}
 		}
@@ -74,7 +79,7 @@ func (plan *Plan) Outline(ctx context.Context) (*outline.Workflow, error) {
 	}
 	w.Link()
 
-	runs, err := p.folder.Runs(1)
+	runs, err := plan.folder.Runs(1)
 	for _, run := range runs {
 		seconds := func(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
 		w.LastRun = &outline.Run{Start: run.Start, Duration: seconds(run.Seconds)}
@@ -83,48 +88,50 @@ func (plan *Plan) Outline(ctx context.Context) (*outline.Workflow, error) {
 			if !known {
 				at = outline.None
 			}
-			if result := outcome(span.Outcome); result != skipped && result != blocked {
-				w.LastRun.Spans = append(w.LastRun.Spans, outline.Span{Step: at, Name: span.Name, Start: seconds(span.Offset), Duration: seconds(span.Seconds), Failed: result != done})
+			if result := schedule.Outcome(span.Outcome); result != schedule.Skipped && result != schedule.Blocked {
+				w.LastRun.Spans = append(w.LastRun.Spans, outline.Span{Step: at, Name: span.Name, Start: seconds(span.Offset), Duration: seconds(span.Seconds), Failed: result != schedule.Done})
 			}
 		}
 	}
 	return w, err
 }
 
-func outlineArtifact(node *dag.Node, a steps.Artifact, f fact) outline.Artifact {
+func outlineArtifact(a steps.Artifact, f stale.Item) outline.Artifact {
 	artifact := outline.Artifact{
-		Name: f.path, Path: a.Path, Database: a.Database, Table: a.Table, Stored: a.Stored,
-		Absent: !f.exists, Optional: true,
+		Name: f.Stored(), Path: a.Path, Database: a.Database, Table: a.Table, Stored: a.Stored,
+		Absent: !f.Exists, Optional: true,
 	}
-	if node.Place == parser.Remote {
+	if f.Sort == ref.Remote {
 		artifact.Name = a.Name
 	}
-	if f.version != 0 && !f.volatile {
-		artifact.Version = strconv.FormatUint(f.version, 16)
+	if f.Version != 0 && !f.Volatile {
+		artifact.Version = strconv.FormatUint(f.AsInput().Version, 16)
 	}
-	if f.newest != 0 {
-		artifact.Changed = time.Unix(0, f.newest)
+	if f.Newest != 0 {
+		artifact.Changed = time.Unix(0, f.Newest)
 	}
 	return artifact
 }
 
-func outlineStep(view *Step, g *gatherer) outline.Step {
+func outlineStep(view *Step, g *plan.Gatherer) outline.Step {
 	source := view.Source()
 	step := outline.Step{
 		Place: source.Pos.String(), Header: spellHeader(source), Description: source.Description(), Kind: source.Kind(), Body: string(source.AppendBody(nil)),
-		State: outline.Fresh, WillRun: view.Stale(), Forced: g.Forced,
+		State: outline.Fresh, WillRun: view.Stale(), Forced: view.plan.core.Selected[view.at].Forced,
 	}
-	if view.Failed() {
+	if view.Running() {
+		step.State = outline.Running
+	} else if view.Failed() {
 		step.State = outline.Failed
 	} else if view.Stale() {
 		step.State = outline.Stale
 	}
 	label, detail := view.Reason()
-	if view.entry().reason != fresh {
+	if view.entry().Reason != stale.Fresh {
 		step.Reason = strings.TrimSuffix(label+": "+detail, ": ")
 	}
-	if g.record != nil {
-		step.Ran, step.Duration = g.record.Ended, g.record.Duration
+	if g.Record != nil {
+		step.Ran, step.Duration = g.Record.Ended, g.Record.Duration
 	}
 	for _, tag := range source.OutputTags {
 		step.Tags = append(step.Tags, "%"+tag)
@@ -136,7 +143,7 @@ func outlineStep(view *Step, g *gatherer) outline.Step {
 		}
 	}
 	step.Options = strings.Join(options, " ")
-	if names, _ := g.step().Wildcards(); len(names) > 0 {
+	if names, _ := g.Step.Wildcards(); len(names) > 0 {
 		for _, output := range source.Outputs {
 			outputs = append(outputs, output.Text)
 		}
@@ -147,13 +154,13 @@ func outlineStep(view *Step, g *gatherer) outline.Step {
 
 // explain adds what the step's label leaves unsaid.
 func explain(ctx context.Context, view *Step, step *outline.Step) {
-	step.Log = logEnd(view.plan.project.folder.Log(view.key()))
-	switch view.entry().reason {
-	case projected:
-		if before := view.plan.firstStaleNeed(view.at); before != view.at {
+	step.Log = logEnd(view.logPath())
+	switch reason := view.entry().Reason; {
+	case reason == stale.Projected:
+		if before := view.plan.core.FirstStaleNeed(view.at); before != view.at {
 			step.Reason += ": it needs " + (&Step{view.plan, before}).Name() + ", which is not up to date"
 		}
-	case recipeChanged, inputListChanged:
+	case reason.ShowsInDiff():
 		step.Diff = view.Why(ctx).Diff
 	}
 }
@@ -214,7 +221,7 @@ func spellOption(option parser.Option) string {
 		return "+" + option.Key
 	case option.Value == "false":
 		return "-" + option.Key
-	case option.Value == "" || strings.ContainsFunc(option.Value, func(r rune) bool { return r > 'z' || !isWordByte(byte(r)) && r != ',' && r != '-' }):
+	case option.Value == "" || strings.ContainsFunc(option.Value, func(r rune) bool { return r > 'z' || !vars.IsWordByte(byte(r)) && r != ',' && r != '-' }):
 		return option.Key + ":" + strconv.Quote(option.Value)
 	}
 	return option.Key + ":" + option.Value

@@ -1,25 +1,19 @@
-// Package executor decides which steps are stale, plans and runs them. It emits
-// events and prints nothing. It may import dag, steps, parser and internal packages, never cli or ui.
+// Package executor opens a workflow, plans it and runs it. It joins the internal packages that judge, schedule and
+// protect steps. It emits events and prints nothing, and never imports cli or ui.
 package executor
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"example.com/flow/internal/database"
-	"example.com/flow/internal/dialect"
 	"example.com/flow/internal/journal"
-	"example.com/flow/internal/proc"
-	"example.com/flow/internal/secret"
-	"example.com/flow/internal/store"
+	"example.com/flow/internal/ref"
+	"example.com/flow/internal/resource"
 	"example.com/flow/internal/workspace"
 	"example.com/flow/parser"
 	"example.com/flow/steps"
@@ -53,28 +47,13 @@ type Config struct {
 
 // Project is a parsed workflow with its stored state. Call its methods from one goroutine at a time, apart from Kill.
 type Project struct {
-	config    Config
-	workflow  *parser.Workflow
-	rules     dialect.Rules
-	workspace *workspace.Workspace
-	kinds     map[string]*kind
-	parsed    map[*parser.Step]any
-	local     *proc.Local
-	cwd       string
-
-	folder  journal.Folder
-	journal *journal.Journal
-	marks   journal.Marks
-	lock    *journal.Lock
-	// prepared says that .flow/ is ready to be written, and that a killed run has been cleared up.
-	prepared bool
-
-	emitting sync.Mutex
-}
-
-type kind struct {
-	steps.Kind
-	spec steps.Spec
+	config Config
+	cwd    string
+	branch ref.Branch
+	events *emitter
+	state  *state
+	// reading is the workflow as it was last read. A run reads it again when a step has changed what it is read from.
+	reading *reading
 }
 
 // Open parses the workflow at path, which runs its $(…), and reads its state. It writes
@@ -84,114 +63,45 @@ func Open(ctx context.Context, path string, config Config) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A name with ".." in it must mean what it means to a body, which runs in the folder itself and not in a link to it.
+	path = filepath.Join(resource.Follow(filepath.Dir(path)), filepath.Base(path))
 	if config.Env == nil {
 		config.Env = os.Environ()
 	}
 	config.Jobs = max(config.Jobs, 1)
-	if strings.ContainsAny(config.Branch, "/#\x00") {
-		return nil, &parser.Error{Cause: "a branch's name cannot hold / or #", Fix: "use letters, digits, - and _"}
+	folder := journal.FolderOf(path)
+	if config.Branch == "" {
+		config.Branch = inheritedBranch(config.Env, folder)
 	}
-	p := &Project{config: config, folder: journal.FolderOf(path)}
+	if _, err := ref.NewBranch(config.Branch, ""); err != nil {
+		return nil, &parser.Error{Cause: err.Error(), Fix: "use letters, digits, /, - and _"}
+	}
+	p := &Project{config: config, events: &emitter{listen: config.Events}}
 	p.cwd, _ = os.Getwd()
+	p.state = newState(folder, p.events, isInsideRun(config.Env, folder))
 
 	var loading sync.WaitGroup
 	var loadErr error
-	loading.Go(func() { p.journal, loadErr = journal.Load(p.folder) })
-	p.workflow, err = parser.Parse(path, parser.Config{Env: config.Env, Vars: config.Vars, Base: config.Base,
-		Run: func(command parser.Command, stdout io.Writer) error { return p.substitute(ctx, command, stdout) }})
-	if err == nil {
-		err = p.equip()
-	}
+	loading.Go(func() { p.state.journal, loadErr = journal.Load(folder) })
+	p.reading, err = read(ctx, path, config, p.state, nil)
 	if loading.Wait(); ctx.Err() != nil {
 		return nil, context.Cause(ctx)
-	} else if err != nil {
+	} else if err = cmp.Or(err, loadErr); err != nil {
 		return nil, err
-	} else if loadErr != nil {
-		return nil, loadErr
 	}
+	p.branch, _ = ref.NewBranch(config.Branch, p.state.journal.TableSuffix(config.Branch))
+	p.reading.workspace.Branch = p.branch
 	return p, nil
 }
 
-// equip sets up what the steps will use, without I/O.
-func (p *Project) equip() error {
-	w := p.workflow
-	p.rules = dialect.Of(w.Strict)
-	addresses := map[string]string{}
-	for _, db := range w.Databases {
-		if err := database.CheckAddress(db.Address); err != nil {
-			return &parser.Error{Pos: db.Pos, Cause: "database " + db.Name + ": " + err.Error()}
-		}
-		addresses[db.Name] = db.Address
-	}
-	p.local = proc.NewLocal(p.folder.Path())
-	p.workspace = &workspace.Workspace{
-		Dir: w.Dir, StateDir: p.folder.Path(), TempDir: p.folder.Temp(), Strict: w.Strict,
-		Databases: database.NewPool(w.Dir, addresses),
-		Stores:    store.NewSet(store.Config{Getenv: p.getenv, AWSCredentials: p.config.AWSCredentials}),
-		Launchers: map[string]proc.Launcher{"local": p.local, "slurm": proc.NewSlurm(p.folder.Path())},
-		Secrets:   secret.New(w.Secrets),
-	}
-	if p.config.TempDir != "" {
-		p.workspace.TempDir, _ = filepath.Abs(p.config.TempDir)
-	}
-	if on := p.config.On; on != "" && p.workspace.Launchers[on] == nil {
-		return &parser.Error{Cause: "--on " + on + ": there is no such place", Fix: "write " + p.places()}
-	}
-	p.kinds = map[string]*kind{}
-	for _, k := range slices.Concat(steps.Builtin(p.workspace), p.config.Kinds) {
-		spec := k.Spec()
-		p.kinds[spec.Name] = &kind{k, spec}
-	}
-	if err := p.vetOptions(); err != nil {
-		return err
-	}
-	p.parsed = map[*parser.Step]any{}
-	for _, step := range w.Steps {
-		if k := p.kinds[step.Kind()]; k != nil && k.spec.Parse != nil {
-			var err error
-			if p.parsed[step], err = k.spec.Parse(step.Options); err != nil {
-				return positioned(step.Pos, err)
-			}
-		}
-	}
-	return nil
-}
-
-func (p *Project) places() string {
-	return strings.Join(slices.Sorted(maps.Keys(p.workspace.Launchers)), " or ")
-}
-
-// getenv reads a variable as it stands at the last step, so that .env and the workflow can set up the stores.
-func (p *Project) getenv(name string) string {
-	if all := p.workflow.Steps; len(all) > 0 {
-		value, _, _ := all[len(all)-1].Var(name)
-		return value
-	}
-	return lookupEnv(p.config.Env, name)
-}
-
-func lookupEnv(env []string, name string) string {
-	value, _ := (&steps.Job{Env: env}).Lookup(name)
-	return value
-}
-
 // Workflow is what was parsed.
-func (p *Project) Workflow() *parser.Workflow { return p.workflow }
+func (p *Project) Workflow() *parser.Workflow { return p.reading.workflow }
 
 // Workspace is for flow's own commands.
-func (p *Project) Workspace() *workspace.Workspace { return p.workspace }
+func (p *Project) Workspace() *workspace.Workspace { return p.reading.workspace }
 
 // Kill ends the running steps' local processes at once. Cancel the run's context first.
-func (p *Project) Kill() { p.local.Kill() }
+func (p *Project) Kill() { p.state.local.Kill() }
 
 // Close lets go of databases and servers.
-func (p *Project) Close() error {
-	return errors.Join(p.workspace.Databases.Close(), p.workspace.Stores.Close())
-}
-
-func (p *Project) absolute(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(p.workflow.Dir, path)
-}
+func (p *Project) Close() error { return p.reading.close() }

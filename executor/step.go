@@ -1,15 +1,16 @@
 package executor
 
 import (
-	"fmt"
+	"context"
 	"os"
 	"strings"
 	"time"
 
-	"github.com/zeebo/xxh3"
-
 	"example.com/flow/dag"
-	"example.com/flow/internal/store"
+	"example.com/flow/internal/diag"
+	"example.com/flow/internal/plan"
+	"example.com/flow/internal/ref"
+	"example.com/flow/internal/stale"
 	"example.com/flow/parser"
 	"example.com/flow/steps"
 )
@@ -20,110 +21,98 @@ type Step struct {
 	at   int32
 }
 
-func (s *Step) entry() *entry { return &s.plan.entries[s.at] }
+func (s *Step) entry() *plan.Entry { return &s.plan.core.Entries[s.at] }
 
-func (s *Step) gathered() *gatherer {
-	g := s.plan.gatherer()
-	g.gather(s.at, s.plan.isTriggered(s.at))
+func (s *Step) gathered() *plan.Gatherer {
+	g := s.plan.core.Gatherer(context.Background())
+	g.Gather(s.at, s.plan.core.IsTriggered(s.at))
 	return g
 }
 
 // Source is the step as it was written. A pattern's instances share one.
-func (s *Step) Source() *parser.Step { return s.plan.step(s.at).Source }
+func (s *Step) Source() *parser.Step { return s.plan.core.Step(s.at).Source }
 
 // Number is the step's place in the file, from 0.
-func (s *Step) Number() int { return int(s.plan.step(s.at).Number) }
+func (s *Step) Number() int { return int(s.plan.core.Step(s.at).Number) }
 
 // Name is the step's first output, else its first tag, else its place in the file. It holds no secret.
-func (s *Step) Name() string {
-	step := s.plan.step(s.at)
-	switch {
-	case len(step.Outputs) > 0:
-		return s.plan.project.hide(s.plan.graph.Nodes[step.Outputs[0].Node].Path)
-	case len(step.Source.OutputTags) > 0:
-		return "%" + step.Source.OutputTags[0]
-	}
-	return step.Source.Pos.String()
-}
+func (s *Step) Name() string { return s.plan.core.Name(s.at) }
 
-// key tells a step from all others, from one plan and one run to the next.
-func (s *Step) key() string {
-	p, step := s.plan.project, s.plan.step(s.at)
-	if len(step.Outputs) > 0 {
-		return p.key(onBranch(&s.plan.graph.Nodes[step.Outputs[0].Node], p.config.Branch))
-	}
-	text := step.Source.AppendBody(nil)
-	for _, input := range step.Source.Inputs {
-		text = append(text, input.Path...)
-	}
-	return fmt.Sprintf("%s (%08x)", strings.TrimSpace("% "+strings.Join(step.Source.OutputTags, " %")), uint32(xxh3.Hash(text)))
-}
+// Named reports whether a target names the step itself, and not only one that needs it.
+func (s *Step) Named() bool { return s.plan.core.Selected[s.at].Named }
 
 // String is "outputs <- inputs". Drake's dialect gives every path in full.
 func (s *Step) String() string {
-	p, step := s.plan.project, s.plan.step(s.at)
-	var branched [2][]fact
-	if p.config.Branch != "" {
+	core, step := s.plan.core, s.plan.core.Step(s.at)
+	var onBranch [2][]stale.Item
+	if !core.Branch.IsMain() {
 		g := s.gathered()
-		branched = [2][]fact{g.outputs, g.inputs}
+		onBranch = [2][]stale.Item{g.Outputs, g.Inputs}
 	}
-	side := func(edges []dag.Edge, facts []fact, tags []string) string {
+	side := func(edges []dag.Edge, items []stale.Item, tags []string) string {
 		names := make([]string, 0, len(edges)+len(tags))
 		for i, edge := range edges {
-			node := &s.plan.graph.Nodes[edge.Node]
-			path := node.Path
-			if facts != nil {
-				path = facts[i].path
+			node := &core.Graph.Nodes[edge.Node]
+			r := ref.Ref{Sort: ref.Sort(node.Place), Path: node.Path}
+			if items != nil {
+				r = items[i].Ref
 			}
-			names = append(names, p.shown(path, node.Place != parser.Local))
+			names = append(names, core.Shown(r))
 		}
 		for _, tag := range tags {
 			names = append(names, "%"+tag)
 		}
-		if p.workflow.Strict {
-			return shortList(names)
+		if core.Workflow.Strict {
+			return diag.List(names)
 		}
 		return strings.Join(names, ", ")
 	}
-	inputs := side(step.Inputs, branched[1], step.Source.InputTags)
+	inputs := side(step.Inputs, onBranch[1], step.Source.InputTags)
 	if inputs == "" && len(step.Source.Inputs) > 0 {
-		inputs = step.Glob(0)
+		inputs = core.Hide(step.Glob(0))
 	}
-	return p.hide(side(step.Outputs, branched[0], step.Source.OutputTags) + " <- " + inputs)
-}
-
-// shown spells a path for a message.
-func (p *Project) shown(path string, external bool) string {
-	switch {
-	case external && store.IsWeb(path):
-		return store.Shown(path)
-	case external || p.workflow.Strict:
-		return path
-	}
-	return p.absolute(path)
+	return side(step.Outputs, onBranch[0], step.Source.OutputTags) + " <- " + inputs
 }
 
 // Artifacts are the step's inputs, with every glob expanded, and its outputs.
-func (s *Step) Artifacts() (inputs, outputs []steps.Artifact) { return s.gathered().artifacts() }
+func (s *Step) Artifacts() (inputs, outputs []steps.Artifact) {
+	return s.plan.core.Jobs.Artifacts(s.gathered().Job())
+}
+
+// Found lists, by absolute paths, the local files that the step depends on without listing them.
+func (s *Step) Found() (paths []string) {
+	for _, in := range s.gathered().Found {
+		if in.Sort == ref.Local && in.Flags&stale.Own == 0 {
+			paths = append(paths, s.plan.core.Resources.Local.Absolute(in.Stored()))
+		}
+	}
+	return paths
+}
 
 // Stale reports whether a run would start the step.
-func (s *Step) Stale() bool { return s.entry().reason.stale() }
+func (s *Step) Stale() bool { return s.entry().Reason.Stale() }
 
 // Failed reports whether the step's last run failed or never finished.
-func (s *Step) Failed() bool { return s.entry().failed }
+func (s *Step) Failed() bool { return s.entry().Trouble.IsFailure() }
+
+// Running reports whether another flow is running the step now. It then counts as Stale too.
+func (s *Step) Running() bool { return s.entry().Trouble == stale.Running }
 
 // Reason is a short label, such as "timestamped" or "up-to-date", and a sentence that names the cause. The sentence may be empty.
-func (s *Step) Reason() (label, detail string) {
-	e := s.entry()
-	return e.reason.label(), e.reason.sentence(s.plan.project.hidePath(e.subject))
+func (s *Step) Reason() (label, detail string) { return s.plan.explain(s.entry().Verdict) }
+
+func (plan *Plan) explain(v stale.Verdict) (label, detail string) {
+	return v.Reason.Label(), v.Reason.Sentence(plan.core.Hide(v.Subject))
 }
 
 // Duration is how long the step's last success took, or 0.
-func (s *Step) Duration() time.Duration { return s.entry().expected }
+func (s *Step) Duration() time.Duration { return s.plan.core.Expected(s.at) }
+
+func (s *Step) logPath() string { return s.plan.folder.Log(s.plan.core.StepKey(s.at)) }
 
 // Log is what the step printed when it last ran.
 func (s *Step) Log() (string, error) {
-	text, err := os.ReadFile(s.plan.project.folder.Log(s.key()))
+	text, err := os.ReadFile(s.logPath())
 	if os.IsNotExist(err) {
 		err = nil
 	}

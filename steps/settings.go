@@ -18,6 +18,6 @@ type Settings struct {
 	Stamp string
 	// Uses names variables that count towards the result, though the body does not name them.
 	Uses []string
-	// Unmatched is "skip" or "".
+	// Unmatched is "skip", or else "fail" or "".
 	Unmatched string
 }

@@ -11,6 +11,7 @@ import (
 
 	"example.com/flow/dag"
 	"example.com/flow/executor"
+	"example.com/flow/internal/kinds"
 	"example.com/flow/internal/testenv"
 	"example.com/flow/internal/workspace"
 	"example.com/flow/parser"
@@ -139,14 +140,7 @@ func TestManualNamesEverything(t *testing.T) {
 	for _, kind := range steps.Builtin(&workspace.Workspace{}) {
 		names = append(append(names, kind.Spec().Name), kind.Spec().Options...)
 	}
-	source, err := os.ReadFile(filepath.Join(testenv.Root(t), "executor/options.go"))
-	general := regexp.MustCompile(`(?m)^\t\t\{"([-\w]+)", `).FindAllStringSubmatch(string(source), -1)
-	if err != nil || len(general) < 10 {
-		t.Fatalf("the options that every kind has were not found: %v", err)
-	}
-	for _, option := range general {
-		names = append(names, option[1])
-	}
+	names = append(names, kinds.General([]string{kinds.Local}).Keys()...)
 	for _, name := range names {
 		if !regexp.MustCompile("[`\\[ ][+-]?" + regexp.QuoteMeta(name) + "[`:\\] \\[]").MatchString(code.String()) {
 			t.Errorf("no page names %s", name)

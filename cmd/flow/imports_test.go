@@ -15,18 +15,23 @@ import (
 
 // layers holds every package of the module, lowest first. A package may import only those of earlier lines.
 const layers = `
-internal/diag internal/dialect internal/secret internal/suggest internal/wildcard internal/testenv
+internal/diag internal/dialect internal/pause internal/ref internal/schedule internal/secret internal/suggest internal/vars internal/wildcard internal/testenv
 internal/archive internal/canvas internal/notebook internal/format/xmlscan internal/report/layout internal/report/outline
 internal/dotenv internal/mention internal/option internal/table internal/watch
-internal/journal internal/proc internal/store
+internal/proc internal/store
 internal/chart internal/database/cleaning internal/database/csqlite internal/format/nested internal/format/workbook internal/report/diagram
 internal/database internal/format/columnar
-internal/format internal/workspace
-internal/pipeline
-internal/report/preview
+internal/format internal/resource internal/workspace
+internal/pipeline internal/stale
+internal/journal internal/report/preview
 internal/report
 parser
 dag steps
+internal/inventory internal/kinds internal/recipe
+internal/found internal/job internal/steplog
+internal/plan
+internal/protect
+internal/branch
 executor
 internal/ui
 internal/cli

@@ -51,7 +51,7 @@ func (w *world) read(name string) string {
 func (w *world) writeGofile() {
 	var text strings.Builder
 	for _, s := range slices.Backward(w.steps) {
-		fmt.Fprintf(&text, `%[1]s <- %[2]s [%[3]s]
+		fmt.Fprintf(&text, `%[1]s <- %[2]s [-find %[3]s]
   echo %[1]s >> ran
   echo half > $OUTPUT
   if test -e trap.%[1]s; then . ./trap.%[1]s; fi

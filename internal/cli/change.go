@@ -44,12 +44,28 @@ func (a *app) adopt(ctx context.Context) error {
 }
 
 func (a *app) clean(ctx context.Context) error {
+	return a.remove(ctx, func(project *executor.Project, confirm func([]string) bool) ([]string, error) {
+		return project.Clean(ctx, confirm, a.targets...)
+	})
+}
+
+func (a *app) prune(ctx context.Context) error {
+	if len(a.targets) > 0 {
+		return usageError("--prune takes no targets, since an orphan has no step", "to keep one, use --forget NAME first")
+	}
+	return a.remove(ctx, func(project *executor.Project, confirm func([]string) bool) ([]string, error) {
+		return project.Prune(ctx, confirm)
+	})
+}
+
+// remove lists what a command would remove, and asks.
+func (a *app) remove(ctx context.Context, command func(*executor.Project, func(names []string) bool) ([]string, error)) error {
 	project, err := a.open(ctx)
 	if err != nil {
 		return err
 	}
 	var promptErr error
-	removed, err := project.Clean(ctx, func(names []string) (yes bool) {
+	removed, err := command(project, func(names []string) (yes bool) {
 		yes, promptErr = a.confirm(ctx, func() {
 			a.console.Answer(ui.Plain, "The following will be removed:")
 			for _, name := range names {
@@ -57,8 +73,17 @@ func (a *app) clean(ctx context.Context) error {
 			}
 		})
 		return yes
-	}, a.targets...)
+	})
 	return a.tell("removed", removed, "Removed %s", "Nothing to remove.", cmp.Or(promptErr, err))
+}
+
+func (a *app) forget(ctx context.Context) error {
+	project, err := a.open(ctx)
+	if err != nil {
+		return err
+	}
+	forgotten, err := project.Forget(ctx, append([]string{a.argument}, a.targets...)...)
+	return a.tell("forgotten", forgotten, "%s is now a source.", "It no longer exists.", err)
 }
 
 func (a *app) merge(ctx context.Context) error {

@@ -7,19 +7,19 @@ import (
 	"errors"
 	"os"
 	"sync/atomic"
+	"syscall"
 
 	"example.com/flow/executor"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/proc"
+	"example.com/flow/internal/secret"
+	"example.com/flow/internal/table"
 	"example.com/flow/internal/ui"
 	"example.com/flow/parser"
 )
 
-// The exit statuses. A signal gives 128 and its number.
-const (
-	statusFailed = 1
-	statusWrong  = 2
-	statusStale  = 3
-)
+// statusStale is that of --status. The others are in diag, and a signal gives 128 and its number.
+const statusStale = 3
 
 // command is something other than a run.
 type command struct {
@@ -46,6 +46,8 @@ func commands() []command {
 		{"history", true, (*app).history},
 		{"accept", false, (*app).accept},
 		{"clean", false, (*app).clean},
+		{"prune", false, (*app).prune},
+		{"forget", false, (*app).forget},
 		{"adopt", false, (*app).adopt},
 		{"merge-branch", false, (*app).merge},
 		{"watch", true, (*app).watch},
@@ -80,6 +82,7 @@ func usageError(cause, fix string) error { return &parser.Error{Cause: cause, Fi
 // Main runs flow with the arguments after the program's name, and returns the exit status.
 func Main(args []string) int {
 	a := &app{options: &options{}, console: ui.NewConsole(os.Stdout, os.Stderr), stdin: os.Stdin}
+	a.console.Secrets = secret.New(secret.FromEnv(os.Environ()))
 	a.listen = (&ui.RunPrinter{Console: a.console}).Event
 	ctx := a.handleSignals()
 	err := a.parse(args)
@@ -89,6 +92,14 @@ func Main(args []string) int {
 	}
 	status := a.conclude(err)
 	a.close()
+	// A run's messages are no answer, and a reader that has gone wanted no more.
+	if lost := a.console.Lost(); (status == 0 || status == statusStale) && lost != nil && !errors.Is(lost, syscall.EPIPE) && (a.command != "" || a.json) {
+		a.console.Error("the answer could not be written: " + lost.Error())
+		return diag.Failed
+	} else if status == 0 && a.strict && a.console.Warnings > 0 {
+		a.console.Error(table.Count(int64(a.console.Warnings), "warning") + ", and --strict allows none")
+		return diag.Failed
+	}
 	return status
 }
 
@@ -113,14 +124,12 @@ func (a *app) conclude(err error) int {
 		a.console.Answer(ui.Plain, "Aborted.")
 		return 0
 	}
-	status := statusFailed
+	status := diag.StatusOf(err)
 	if errors.Is(err, executor.ErrFailed) {
 		return status
 	}
 	if interrupt, ok := errors.AsType[proc.Interrupt](err); ok {
 		status = 128 + int(interrupt.Signal)
-	} else if _, ok := errors.AsType[*parser.Error](err); ok || errors.Is(err, ui.ErrNoAnswer) {
-		status = statusWrong
 	}
 	if a.json {
 		_ = a.writeJSON(map[string]any{"error": err.Error(), "status": status})

@@ -24,7 +24,7 @@ type options struct {
 	workflow, base, branch, logPath, tempDir, credentials, on, plugins string
 	variables                                                          map[string]string
 	jobs, stepDelay                                                    int
-	auto, failFast, json, quiet, debug, trace                          bool
+	auto, failFast, strict, json, quiet, debug, trace                  bool
 
 	varLists, vars []string
 	varSeparator   string
@@ -41,6 +41,7 @@ func (o *options) flagSet() *pflag.FlagSet {
 	f.BoolVarP(&o.auto, "auto", "a", false, "do not ask before running")
 	f.BoolVarP(&o.auto, "yes", "y", false, "the same as --auto")
 	f.BoolVar(&o.failFast, "fail-fast", false, "stop everything at the first failure")
+	f.BoolVar(&o.strict, "strict", false, "exit with status 1 after any warning")
 	f.StringArrayVar(&o.vars, "var", nil, "set a variable, as `NAME=VALUE`; may be repeated")
 	f.StringArrayVarP(&o.varLists, "vars", "v", nil, "set several variables, as `A=1,B=2`")
 	f.StringVar(&o.varSeparator, "split-vars-regex", "", "split --vars at this `REGEX` and not at commas")
@@ -69,6 +70,8 @@ func (o *options) flagSet() *pflag.FlagSet {
 	f.Bool("history", false, "list past runs")
 	f.Bool("accept", false, "record steps as fresh without running them")
 	f.Bool("clean", false, "remove the steps' output files and tables")
+	f.Bool("prune", false, "remove what flow made and no step makes now")
+	f.String("forget", "", "make a source of `NAME`, which flow made and no step makes now")
 	f.String("adopt", "", "hand over a `TABLE` that flow did not make")
 	f.String("merge-branch", "", "move the outputs of `BRANCH` over the others")
 	f.Bool("watch", false, "run again when a source or the workflow changes")

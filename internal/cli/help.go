@@ -22,11 +22,12 @@ const helpText = `flow runs the stale steps of the Gofile (or Drakefile) here or
   flow --graph[=svg]          draw the steps             (png, svg, dot, mermaid)
   flow --report[=FILE]        one page that documents every artifact
   flow --accept, --clean      record as fresh; remove outputs
+  flow --prune                remove what no step makes  (--forget NAME keeps it)
   flow -b try                 write outputs as name#try  (--merge-branch try)
 
   -w FILE    another workflow       --var A=1   set a variable
   -q         quiet                  --json      output for programs
-  --fail-fast, --on slurm, --adopt TABLE, --completion bash|zsh|fish, --version
+  --fail-fast, --strict, --on slurm, --adopt TABLE, --completion SHELL, --version
 
 Every flag: man flow, flow --manual | man -l -, or docs/cli.md.
 `

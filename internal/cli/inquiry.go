@@ -14,13 +14,14 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"example.com/flow/internal/database"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/format"
 	"example.com/flow/internal/pipeline"
+	"example.com/flow/internal/ref"
 	"example.com/flow/internal/store"
 	"example.com/flow/internal/suggest"
+	"example.com/flow/internal/wildcard"
 	"example.com/flow/internal/workspace"
 )
 
@@ -73,7 +74,10 @@ func (a *app) newInquiry(ctx context.Context, words []string) (*inquiry, error) 
 func (q *inquiry) standAlone() error {
 	dir, err := os.Getwd()
 	stores := store.NewSet(store.Config{Getenv: os.Getenv, AWSCredentials: q.credentials})
-	q.w = &workspace.Workspace{Dir: dir, Databases: database.NewPool(dir, nil), Stores: stores}
+	q.w = &workspace.Workspace{Dir: dir, Databases: database.NewPool(dir, nil), Stores: stores, Secrets: q.console.Secrets}
+	if err == nil {
+		q.w.Branch, err = ref.NewBranch(q.branch, "")
+	}
 	q.cleanups = append(q.cleanups, func() { _ = errors.Join(stores.Close(), q.w.Databases.Close()) })
 	return err
 }
@@ -117,24 +121,24 @@ func exists(path string) bool {
 
 // addInput reads a word as a step's input is read.
 func (q *inquiry) addInput(ctx context.Context, word string) error {
-	ref := pipeline.Ref{Name: word}
+	input := pipeline.Ref{Name: word}
 	if match := regexp.MustCompile(`^([\pL_][\pL\d_]*)=(.+)`).FindStringSubmatch(word); match != nil && !exists(word) {
-		ref.Alias, ref.Name = strings.ToLower(match[1]), match[2]
+		input.Alias, input.Name = strings.ToLower(match[1]), match[2]
 	}
-	prefix, rest, hasPrefix := strings.Cut(ref.Name, ":")
+	prefix, rest, hasPrefix := strings.Cut(input.Name, ":")
 	var err error
 	switch {
-	case ref.Name == "-":
-		ref.Name = "stdin"
-		ref.Path, err = q.spool(ctx, q.stdin)
-	case hasPrefix && !exists(ref.Name) && q.isStore(ref.Name):
-		ref.Path, ref.Name = ref.Name, store.Shown(ref.Name)
-	case hasPrefix && !exists(ref.Name) && q.w.Databases.Check(prefix) == nil:
-		ref, err = q.findTable(ctx, ref, prefix, strings.ToLower(rest))
+	case input.Name == "-":
+		input.Name = "stdin"
+		input.Path, err = q.spool(ctx, q.stdin)
+	case hasPrefix && !exists(input.Name) && q.isStore(input.Name):
+		input.Path, input.Name = input.Name, store.Shown(input.Name)
+	case hasPrefix && !exists(input.Name) && q.w.Databases.Check(prefix) == nil:
+		input, err = q.findTable(ctx, input, prefix, strings.ToLower(rest))
 	default:
-		return q.addFiles(ctx, ref)
+		return q.addFiles(ctx, input)
 	}
-	q.inputs = append(q.inputs, ref)
+	q.inputs = append(q.inputs, input)
 	return err
 }
 
@@ -144,56 +148,66 @@ func (q *inquiry) isStore(name string) bool {
 }
 
 // addFiles looks in this folder, and then in the workflow's.
-func (q *inquiry) addFiles(ctx context.Context, ref pipeline.Ref) error {
+func (q *inquiry) addFiles(ctx context.Context, input pipeline.Ref) error {
 	here, err := os.Getwd()
 	if err != nil {
 		return err
 	}
 	for _, dir := range []string{here, q.w.Dir} {
-		if ref.Path = ref.Name; !filepath.IsAbs(ref.Name) {
-			ref.Path = filepath.Join(dir, ref.Name)
+		if input.Path = input.Name; !filepath.IsAbs(input.Name) {
+			input.Path = filepath.Join(dir, input.Name)
 		}
-		if branched := ref.Path + "#" + q.branch; q.branch != "" && exists(branched) {
-			ref.Path = branched
+		if onBranch := q.w.Branch.On(ref.File(input.Path)).Stored(); exists(onBranch) {
+			input.Path = onBranch
 		}
-		if info, err := os.Stat(ref.Path); err == nil {
-			return q.addFile(ctx, ref, info)
+		if info, err := os.Stat(input.Path); err == nil {
+			return q.addFile(ctx, input, info)
 		} else if errors.Is(err, fs.ErrPermission) {
 			return err
 		}
-		if !strings.Contains(ref.Name, "*") {
+		if !strings.Contains(input.Name, "*") {
 			continue
 		}
-		matches, _ := doublestar.FilepathGlob(ref.Name, doublestar.WithFilesOnly(), doublestar.WithNoHidden())
-		slices.Sort(matches)
+		matches := matchFiles(ctx, input.Name)
 		for _, match := range matches {
 			path, _ := filepath.Abs(match)
-			q.inputs = append(q.inputs, pipeline.Ref{Name: match, Path: path, Alias: ref.Alias, Glob: ref.Path})
+			q.inputs = append(q.inputs, pipeline.Ref{Name: match, Path: path, Alias: input.Alias, Glob: input.Path})
 		}
 		if len(matches) > 0 {
 			return nil
 		}
 	}
 	// A bare word may be a table of the project.
-	if found, err := q.findTable(ctx, ref, cmp.Or(q.home, database.DefaultName), strings.ToLower(ref.Name)); err == nil {
+	if found, err := q.findTable(ctx, input, cmp.Or(q.home, database.DefaultName), strings.ToLower(input.Name)); err == nil {
 		q.inputs = append(q.inputs, found)
 		return nil
 	}
-	return q.missing(ref.Name)
+	return q.missing(input.Name)
 }
 
-func (q *inquiry) addFile(ctx context.Context, ref pipeline.Ref, info fs.FileInfo) error {
+// matchFiles expands a glob as a step's input is expanded, from the current folder.
+func matchFiles(ctx context.Context, glob string) []string {
+	pattern := wildcard.Compile(strings.ReplaceAll(wildcard.Escape(filepath.Clean(glob)), `\*`, "*"), '/', nil)
+	paths, _ := store.Local{}.List(ctx, pattern.Folder(), pattern.Depth())
+	for i, path := range paths {
+		paths[i] = strings.TrimPrefix(path, "./")
+	}
+	slices.Sort(paths)
+	return slices.DeleteFunc(paths, func(path string) bool { return !pattern.Match(path, nil) })
+}
+
+func (q *inquiry) addFile(ctx context.Context, input pipeline.Ref, info fs.FileInfo) error {
 	if !info.Mode().IsRegular() && !info.IsDir() {
-		pipe, err := os.Open(ref.Path)
+		pipe, err := os.Open(input.Path)
 		if err != nil {
 			return err
 		}
 		defer pipe.Close()
-		if ref.Path, err = q.spool(ctx, pipe); err != nil {
+		if input.Path, err = q.spool(ctx, pipe); err != nil {
 			return err
 		}
 	}
-	q.inputs = append(q.inputs, ref)
+	q.inputs = append(q.inputs, input)
 	return nil
 }
 
@@ -221,22 +235,25 @@ func (q *inquiry) spool(ctx context.Context, pipe io.Reader) (string, error) {
 // existence asks whether a table is there. The stamp spares the hashing of one that flow did not make.
 func existence(table string) database.Ask { return database.Ask{Table: table, Stamp: "SELECT 1"} }
 
-func (q *inquiry) branchSuffix() string { return "__" + strings.ReplaceAll(q.branch, ".", "_") }
+// onBranch is the name that a table of the query's database would have on the branch.
+func (q *inquiry) onBranch(table string) string {
+	return q.w.Branch.On(ref.InDatabase(q.home, table)).StoredTable()
+}
 
-func (q *inquiry) findTable(ctx context.Context, ref pipeline.Ref, db, name string) (pipeline.Ref, error) {
+func (q *inquiry) findTable(ctx context.Context, input pipeline.Ref, db, name string) (pipeline.Ref, error) {
 	asks := []database.Ask{existence(name)}
-	if q.branch != "" {
-		asks = slices.Insert(asks, 0, existence(name+q.branchSuffix()))
+	if !q.w.Branch.IsMain() {
+		asks = slices.Insert(asks, 0, existence(q.onBranch(name)))
 	}
 	states, err := q.w.Databases.States(ctx, db, asks)
 	if err != nil {
-		return ref, err
+		return input, err
 	}
 	found := slices.IndexFunc(states, func(state database.State) bool { return state.Exists })
 	if found < 0 {
-		return ref, q.missing(db + ":" + name)
+		return input, q.missing(db + ":" + name)
 	}
-	return pipeline.Ref{Name: db + ":" + name, Database: db, Table: name, Stored: asks[found].Table, Alias: ref.Alias}, nil
+	return pipeline.Ref{Name: db + ":" + name, Database: db, Table: name, Stored: asks[found].Table, Alias: input.Alias}, nil
 }
 
 func (q *inquiry) missing(name string) error {
@@ -245,7 +262,7 @@ func (q *inquiry) missing(name string) error {
 		for _, step := range project.Workflow().Steps {
 			for _, output := range step.Outputs {
 				if output.Path == name || output.Path == database.DefaultName+":"+name {
-					return fmt.Errorf("%s has not been made yet\n  fix: run flow %s", output.Path, output.Path)
+					return diag.New("run flow "+output.Path, "%s has not been made yet", output.Path)
 				}
 				known = append(known, output.Path)
 			}
@@ -260,11 +277,7 @@ func (q *inquiry) missing(name string) error {
 	for _, sibling := range siblings {
 		known = append(known, filepath.Join(filepath.Dir(name), sibling.Name()))
 	}
-	cause := "no file or table is called " + name
-	if fix := suggest.Hint(name, slices.Values(known), ""); fix != "" {
-		cause += "\n  fix: " + fix
-	}
-	return errors.New(cause)
+	return diag.New(suggest.Hint(name, slices.Values(known), ""), "no file or table is called %s", name)
 }
 
 func (q *inquiry) note(message string) {

@@ -94,7 +94,9 @@ func (a *app) writeEvent(e executor.Event) {
 	case executor.Failed:
 		object["last_lines"], object["detail"] = e.Text, e.Detail
 	case executor.Note, executor.Warning:
-		object["text"] = e.Text
+		if object["text"] = e.Text; e.Kind == executor.Warning {
+			a.console.Warnings++
+		}
 	}
 	if e.Kind == executor.Done || e.Kind == executor.Failed || e.Kind == executor.Ended {
 		object["seconds"] = e.Duration.Seconds()

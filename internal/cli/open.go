@@ -132,7 +132,11 @@ func (a *app) plan(ctx context.Context) (*executor.Plan, error) {
 		return nil, err
 	}
 	a.debugPlan(plan, start)
-	for _, note := range plan.Notes() {
+	warnings := plan.Warnings()
+	for _, warning := range warnings {
+		a.console.Warn(warning)
+	}
+	for _, note := range plan.Notes()[len(warnings):] {
 		a.console.Note(note)
 	}
 	return plan, nil

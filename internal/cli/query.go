@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"example.com/flow/internal/database"
@@ -70,21 +72,22 @@ func (q *inquiry) answer(ctx context.Context) error {
 
 // addBranchTables lets the query see the branch's version of each table that has one.
 func (q *inquiry) addBranchTables(ctx context.Context) error {
-	if q.branch == "" {
+	if q.w.Branch.IsMain() {
 		return nil
 	}
 	words := database.Script{Text: q.argument}.Words(q.w.Databases.Syntax(q.home))
 	for _, input := range q.inputs {
 		delete(words, cmp.Or(input.Alias, input.Table, table.CleanName(format.Stem(input.Name))))
 	}
-	var asks []database.Ask
-	for word := range words {
-		asks = append(asks, existence(word+q.branchSuffix()))
+	names := slices.Sorted(maps.Keys(words))
+	asks := make([]database.Ask, len(names))
+	for i, name := range names {
+		asks[i] = existence(q.onBranch(name))
 	}
 	states, err := q.w.Databases.States(ctx, q.home, asks)
 	for i, state := range states {
-		if name := strings.TrimSuffix(asks[i].Table, q.branchSuffix()); state.Exists {
-			q.inputs = append(q.inputs, pipeline.Ref{Name: q.home + ":" + name, Database: q.home, Table: name, Stored: asks[i].Table})
+		if state.Exists {
+			q.inputs = append(q.inputs, pipeline.Ref{Name: q.home + ":" + names[i], Database: q.home, Table: names[i], Stored: asks[i].Table})
 		}
 	}
 	return err

@@ -75,7 +75,7 @@ func (a *app) hideSecrets(w *workspace.Workspace) func(string) string {
 	// A shorter name is likely to be a common word, which would then be hidden everywhere.
 	const shortest = 8
 	var names []string
-	for _, value := range a.project.Load().Workflow().Secrets {
+	for _, value := range slices.Concat(a.project.Load().Workflow().Secrets, secret.FromEnv(os.Environ())) {
 		if name := table.CleanName(value); len(name) >= shortest {
 			names = append(names, name)
 		}

@@ -7,12 +7,15 @@ import (
 	"strings"
 
 	"example.com/flow/executor"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/ui"
 	"example.com/flow/parser"
 )
 
 func stateOf(step *executor.Step) string {
 	switch {
+	case step.Running():
+		return "running"
 	case step.Failed():
 		return "failed"
 	case step.Stale():
@@ -41,7 +44,7 @@ func (a *app) status(ctx context.Context) error {
 		err = a.writeSteps(plan.Steps())
 	} else {
 		for i, line := range ui.Columns(rows) {
-			a.console.Say(map[string]ui.Tone{"fresh": ui.Good, "stale": ui.Caution, "failed": ui.Bad}[rows[i][0]], "%s", line)
+			a.console.Say(map[string]ui.Tone{"fresh": ui.Good, "stale": ui.Caution, "running": ui.Strong, "failed": ui.Bad}[rows[i][0]], "%s", line)
 		}
 		a.console.Say(ui.Plain, "%d stale, %d fresh.", stale, len(rows)-stale)
 	}
@@ -50,7 +53,7 @@ func (a *app) status(ctx context.Context) error {
 		return err
 	case plan.Err() != nil:
 		a.console.Error(plan.Err().Error())
-		return exitStatus(statusFailed)
+		return exitStatus(diag.Failed)
 	case stale > 0:
 		return exitStatus(statusStale)
 	}

@@ -12,6 +12,7 @@ import (
 	"example.com/flow/internal/watch"
 	"example.com/flow/internal/wildcard"
 	"example.com/flow/parser"
+	"example.com/flow/steps"
 )
 
 // sourceList is what --watch follows. While the workflow is broken it keeps what the last good one said.
@@ -49,6 +50,9 @@ func (s *sourceList) learn(project *executor.Project, plan *executor.Plan, ownFi
 	s.inputs, s.products = nil, products{paths: map[string]bool{space.Relative(space.TempDir): true}, files: ownFiles}
 	for step := range plan.Steps() {
 		inputs, outputs := step.Artifacts()
+		for _, path := range step.Found() {
+			inputs = append(inputs, steps.Artifact{Path: path})
+		}
 		for i, artifact := range slices.Concat(inputs, outputs) {
 			path := artifact.Path
 			if artifact.IsTable() {

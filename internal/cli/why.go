@@ -9,7 +9,7 @@ import (
 	"example.com/flow/internal/ui"
 )
 
-// why starts from the last step, which is what a target names, and follows each chain to its first cause.
+// why starts from the last step, and follows each chain to its first cause.
 func (a *app) why(ctx context.Context) error {
 	plan, err := a.plan(ctx)
 	if err != nil {
@@ -20,12 +20,12 @@ func (a *app) why(ctx context.Context) error {
 		return a.writeWhy(ctx, all)
 	}
 	told := map[int]bool{}
-	for i, step := range slices.Backward(all) {
+	for _, step := range slices.Backward(all) {
 		if told[step.Number()] {
 			continue
 		}
 		why := step.Why(ctx)
-		if !step.Stale() && len(why.Hints) == 0 && (len(a.targets) == 0 || i < len(all)-1) {
+		if !step.Stale() && len(why.Hints) == 0 && (len(a.targets) == 0 || !step.Named()) {
 			continue
 		}
 		if len(told) > 0 {
@@ -60,6 +60,9 @@ func (a *app) explain(step *executor.Step, why executor.Why) {
 	for line := range strings.Lines(why.Diff) {
 		a.console.Answer(map[byte]ui.Tone{'+': ui.Good, '-': ui.Bad, '@': ui.Faint}[line[0]], "  %s", strings.TrimSuffix(line, "\n"))
 	}
+	if len(why.Found) > 0 {
+		a.console.Answer(ui.Faint, "  found inputs: %s", strings.Join(why.Found, ", "))
+	}
 	for _, hint := range why.Hints {
 		a.console.Answer(ui.Caution, "  hint: %s", hint)
 	}
@@ -72,12 +75,13 @@ func (a *app) writeWhy(ctx context.Context, all []*executor.Step) error {
 		OwnDetail string   `json:"own_detail"`
 		After     string   `json:"after"`
 		Diff      string   `json:"diff"`
+		Found     []string `json:"found"`
 		Hints     []string `json:"hints"`
 	}
 	list := []whyJSON{}
 	for _, step := range all {
 		why := step.Why(ctx)
-		entry := whyJSON{stepJSON: a.describe(step), OwnReason: why.Label, OwnDetail: why.Detail, Diff: why.Diff, Hints: append([]string{}, why.Hints...)}
+		entry := whyJSON{stepJSON: a.describe(step), OwnReason: why.Label, OwnDetail: why.Detail, Diff: why.Diff, Found: append([]string{}, why.Found...), Hints: append([]string{}, why.Hints...)}
 		if why.After != nil {
 			entry.After = why.After.Name()
 		}

@@ -1,6 +1,6 @@
 // Package journal owns what is in .flow/: the records of finished steps, the
 // marks of unfinished ones, kept and failed outputs, logs, the history and the
-// lock. It stores facts and judges nothing. Of flow's packages it imports none.
+// lock. It stores facts and judges nothing.
 package journal
 
 import (
@@ -15,8 +15,13 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// version is that of every format in this package.
-const version = 1
+// The versions of the formats in this package.
+const (
+	journalVersion = 2
+	markVersion    = 2
+	historyVersion = 1
+	lockVersion    = 1
+)
 
 // Folder is one workflow's part of .flow/.
 type Folder struct {
@@ -38,13 +43,6 @@ func (f Folder) Temp() string { return f.join("tmp") }
 
 func (f Folder) join(names ...string) string {
 	return filepath.Join(append([]string{f.path}, names...)...)
-}
-
-func (f Folder) absolute(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(f.project, path)
 }
 
 // Prepare makes the folders that a run writes to. Call it under the lock, once the journal is open for writing.
@@ -72,19 +70,19 @@ func (f Folder) Create() error {
 	return os.WriteFile(ignore, []byte("*\n"), 0o666)
 }
 
+// Kept is the folder of the old outputs of the steps that are running.
+func (f Folder) Kept() string { return f.join("kept") }
+
 // Log is the file that holds the last output of the step with this key.
 func (f Folder) Log(key string) string { return f.join("logs", fileName(key)+".log") }
 
 func fileName(key string) string { return fmt.Sprintf("%016x", xxh3.HashString(key)) }
 
-// NewerError says that a later release of flow wrote a file.
-type NewerError struct {
-	Path    string
-	Version int
-}
+// ErrNewer says that a later release of flow wrote a file.
+var ErrNewer = errors.New("install a newer flow")
 
-func (e *NewerError) Error() string {
-	return fmt.Sprintf("%s has format %d, and this flow reads up to %d: install a newer flow; nothing was changed", e.Path, e.Version, version)
+func newerError(path string, found, known int) error {
+	return fmt.Errorf("%s has format %d, and this flow reads up to %d: %w; nothing was changed", path, found, known, ErrNewer)
 }
 
 // replaceFile leaves the old content or the new, never a part.

@@ -34,7 +34,7 @@ type Span struct {
 
 // AddRun stores a run, and drops the oldest beyond RunsKept.
 func (f Folder) AddRun(run Run) error {
-	run.Version = version
+	run.Version = historyVersion
 	text, err := json.Marshal(run)
 	if err != nil {
 		return err
@@ -62,8 +62,8 @@ func (f Folder) Runs(count int) ([]Run, error) {
 		if err == nil {
 			err = json.Unmarshal(text, &run)
 		}
-		if run.Version > version {
-			return nil, &NewerError{f.join("history", name), run.Version}
+		if run.Version > historyVersion {
+			return nil, newerError(f.join("history", name), run.Version, historyVersion)
 		} else if err == nil {
 			runs = append(runs, run)
 		}

@@ -1,11 +1,12 @@
 package journal
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -13,6 +14,8 @@ import (
 	"syscall"
 
 	"github.com/zeebo/xxh3"
+
+	"example.com/flow/internal/stale"
 )
 
 // The journal is a line "flow journal VERSION", then frames: a payload's length
@@ -21,8 +24,12 @@ const (
 	headerFormat = "flow journal %d\n"
 
 	frameRecord = 'R'
-	frameRecipe = 'T'
+	// frameText is a recipe or a list of variables, which many records may share.
+	frameText   = 'T'
 	frameForget = 'F'
+	// framePending is a forced step that has not had its turn, and frameBranch the ending of a branch's tables.
+	framePending = 'P'
+	frameBranch  = 'B'
 	// frameLost casts doubt on the records before it, and frameFound ends the doubt.
 	frameLost  = 'L'
 	frameFound = 'K'
@@ -36,22 +43,26 @@ type Journal struct {
 
 	mutex sync.RWMutex
 	// frames are the record frames' payloads in order, and latest indexes them by output.
-	frames  []string
-	latest  map[string]int32
-	recipes map[uint64]string
-	lost    bool
+	frames   []string
+	latest   map[string]int32
+	texts    map[uint64]string
+	pending  map[string]bool
+	branches map[string]string
+	lost     bool
 	// doubtful counts the frames that came before a loss.
 	doubtful int32
 
-	loaded  fs.FileInfo
-	file    *os.File
-	size    int64
-	scratch []Stamp
+	// outdated says that the file has an earlier format.
+	outdated bool
+	loaded   fs.FileInfo
+	file     *os.File
+	size     int64
+	scratch  []stale.Stamp
 }
 
 // Load reads a workflow's journal, and writes nothing. A journal that is damaged gives what comes before the damage.
 func Load(folder Folder) (*Journal, error) {
-	j := &Journal{folder: folder, latest: map[string]int32{}, recipes: map[uint64]string{}}
+	j := newJournal(folder)
 	file, err := os.Open(j.path())
 	if isAbsent(err) {
 		if _, err := os.Stat(folder.join("history")); err == nil {
@@ -73,6 +84,10 @@ func Load(folder Folder) (*Journal, error) {
 	return j, j.parse(text.String())
 }
 
+func newJournal(folder Folder) *Journal {
+	return &Journal{folder: folder, latest: map[string]int32{}, texts: map[uint64]string{}, pending: map[string]bool{}, branches: map[string]string{}}
+}
+
 func isAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
@@ -90,13 +105,20 @@ func (j *Journal) parse(text string) error {
 	if _, err := fmt.Sscanf(header+"\n", headerFormat, &found); err != nil || found < 1 {
 		j.lose("is damaged")
 		return nil
-	} else if found > version {
-		return &NewerError{j.path(), found}
+	} else if found > journalVersion {
+		return newerError(j.path(), found, journalVersion)
+	}
+	apply := j.apply
+	if j.outdated = found < journalVersion; j.outdated {
+		m := &migration{Journal: j, recipes: map[uint64]string{}}
+		apply = m.apply
+		defer m.keepBranches()
 	}
 	const typicalFrame = 100
 	j.latest, j.frames = make(map[string]int32, len(rest)/typicalFrame), make([]string, 0, len(rest)/typicalFrame)
 	for in := (reader{rest}); in.rest != ""; {
-		length, sum := in.fixed(4), in.fixed(4)
+		head := in.fixed()
+		length, sum := head&math.MaxUint32, head>>32
 		payload := in.take(length)
 		if length == 0 || uint64(len(payload)) < length || uint32(xxh3.HashString(payload)) != uint32(sum) {
 			if in.rest == "" {
@@ -106,7 +128,7 @@ func (j *Journal) parse(text string) error {
 			}
 			break
 		}
-		j.apply(payload)
+		apply(payload)
 	}
 	return nil
 }
@@ -115,17 +137,28 @@ func (j *Journal) apply(payload string) {
 	in := reader{payload[1:]}
 	switch payload[0] {
 	case frameRecord:
+		in.number()
 		for range 2 {
 			j.scratch = in.stamps(j.scratch)
 			for i := range j.scratch {
 				j.latest[j.scratch[i].Key] = int32(len(j.frames))
+				if len(j.pending) > 0 {
+					delete(j.pending, j.scratch[i].Key)
+				}
 			}
 		}
 		j.frames = append(j.frames, payload)
-	case frameRecipe:
-		j.recipes[in.fixed(8)] = payload[min(9, len(payload)):]
+	case frameText:
+		hash := in.fixed()
+		j.texts[hash] = in.rest
 	case frameForget:
 		delete(j.latest, in.rest)
+		delete(j.pending, in.rest)
+	case framePending:
+		j.pending[in.rest] = true
+	case frameBranch:
+		name, suffix, _ := strings.Cut(in.rest, "\x00")
+		j.branches[name] = suffix
 	case frameLost:
 		j.lost, j.doubtful = true, int32(len(j.frames))
 	case frameFound:
@@ -142,19 +175,36 @@ func (j *Journal) Current() bool {
 	return os.SameFile(now, j.loaded) && now.Size() == j.loaded.Size() && now.ModTime().Equal(j.loaded.ModTime())
 }
 
-// Lookup fills in the last record of the step that made an output, reusing the slices of into.
-func (j *Journal) Lookup(key string, into *Record) bool {
+// Lookup fills in the last record of the step that made an output or a part, reusing the slices of into.
+func (j *Journal) Lookup(key string, into *stale.Manifest) bool {
 	j.mutex.RLock()
+	defer j.mutex.RUnlock()
 	at, ok := j.latest[key]
-	var payload string
 	if ok {
-		payload, into.Doubtful = j.frames[at], at < j.doubtful
-	}
-	j.mutex.RUnlock()
-	if ok {
-		into.decode(payload[1:])
+		j.decode(at, into)
 	}
 	return ok
+}
+
+func (j *Journal) decode(at int32, into *stale.Manifest) {
+	into.Variables = ""
+	if variables := decodeRecord(j.frames[at][1:], into); variables != 0 {
+		into.Variables = stale.Variables(j.texts[variables])
+	}
+	into.Recipe.Text, into.Doubtful = j.texts[into.Recipe.Hash], at < j.doubtful
+}
+
+// Maker gives just the outputs and the template of that record, however many parts it has.
+func (j *Journal) Maker(key string) (outputs []stale.Stamp, template uint64, ok bool) {
+	j.mutex.RLock()
+	defer j.mutex.RUnlock()
+	at, ok := j.latest[key]
+	if !ok {
+		return nil, 0, false
+	}
+	in := reader{j.frames[at][1:]}
+	template = in.number()
+	return in.stamps(nil), template, true
 }
 
 // Made reports whether any record has this output.
@@ -165,131 +215,26 @@ func (j *Journal) Made(key string) bool {
 	return ok
 }
 
-// Recipe is the text of a record's recipe.
-func (j *Journal) Recipe(hash uint64) string {
+// Keys lists every output and part that has a record, sorted.
+func (j *Journal) Keys() []string {
 	j.mutex.RLock()
 	defer j.mutex.RUnlock()
-	return j.recipes[hash]
+	return slices.Sorted(maps.Keys(j.latest))
 }
+
+// Pending reports whether a run was told to force the step with this output, and ended before it had.
+func (j *Journal) Pending(key string) bool {
+	j.mutex.RLock()
+	defer j.mutex.RUnlock()
+	return j.pending[key]
+}
+
+// TableSuffix is the ending that a branch's tables had in format 1, or "" if it is the one that they would get today.
+func (j *Journal) TableSuffix(branch string) string { return j.branches[branch] }
 
 // Lost reports whether records went missing since the last run of the whole workflow.
 func (j *Journal) Lost() bool {
 	j.mutex.RLock()
 	defer j.mutex.RUnlock()
 	return j.lost
-}
-
-// OpenForWriting makes, mends or compacts the file as needed. Call it under the lock.
-func (j *Journal) OpenForWriting() (err error) {
-	if j.file != nil {
-		return nil
-	}
-	const slack = 1000
-	if j.loaded == nil || j.Damage != "" || len(j.frames) > 2*len(j.latest)+slack {
-		if err := replaceFile(j.path(), j.compacted(), j.loaded != nil); err != nil {
-			return err
-		}
-	}
-	if j.file, err = os.OpenFile(j.path(), os.O_WRONLY|os.O_APPEND, 0); err != nil {
-		return err
-	}
-	j.Damage = ""
-	j.size, err = j.file.Seek(0, io.SeekEnd)
-	return err
-}
-
-func (j *Journal) compacted() []byte {
-	live := make([]bool, len(j.frames))
-	for _, at := range j.latest {
-		live[at] = true
-	}
-	text := fmt.Appendf(nil, headerFormat, version)
-	written := map[uint64]bool{}
-	var record Record
-	for at := 0; at <= len(j.frames); at++ {
-		if j.lost && at == int(j.doubtful) {
-			text = appendFrame(text, []byte{frameLost})
-		}
-		if at == len(j.frames) || !live[at] {
-			continue
-		}
-		if record.decode(j.frames[at][1:]); !written[record.Recipe] {
-			written[record.Recipe] = true
-			text = appendFrame(text, recipePayload(record.Recipe, j.recipes[record.Recipe]))
-		}
-		text = appendFrame(text, []byte(j.frames[at]))
-		for _, stamp := range slices.Concat(record.Outputs, record.Parts) {
-			if _, ok := j.latest[stamp.Key]; !ok {
-				text = appendFrame(text, append([]byte{frameForget}, stamp.Key...))
-			}
-		}
-	}
-	return text
-}
-
-func recipePayload(hash uint64, text string) []byte {
-	return append(binary.LittleEndian.AppendUint64([]byte{frameRecipe}, hash), text...)
-}
-
-func appendFrame(to, payload []byte) []byte {
-	to = binary.LittleEndian.AppendUint32(to, uint32(len(payload)))
-	to = binary.LittleEndian.AppendUint32(to, uint32(xxh3.Hash(payload)))
-	return append(to, payload...)
-}
-
-// Put appends a record. recipe gives the text of its recipe, and is called only if the journal lacks it.
-func (j *Journal) Put(record *Record, recipe func() string) error {
-	j.mutex.Lock()
-	defer j.mutex.Unlock()
-	if _, ok := j.recipes[record.Recipe]; !ok {
-		return j.append(recipePayload(record.Recipe, recipe()), record.appendTo([]byte{frameRecord}))
-	}
-	return j.append(record.appendTo([]byte{frameRecord}))
-}
-
-// Forget drops the record of an output.
-func (j *Journal) Forget(key string) error {
-	j.mutex.Lock()
-	defer j.mutex.Unlock()
-	if _, ok := j.latest[key]; !ok {
-		return nil
-	}
-	return j.append(append([]byte{frameForget}, key...))
-}
-
-// Found says that every step has been run or vouched for since the loss.
-func (j *Journal) Found() error {
-	j.mutex.Lock()
-	defer j.mutex.Unlock()
-	if !j.lost {
-		return nil
-	}
-	return j.append([]byte{frameFound})
-}
-
-func (j *Journal) append(payloads ...[]byte) error {
-	var frames []byte
-	for _, payload := range payloads {
-		frames = appendFrame(frames, payload)
-	}
-	if _, err := j.file.Write(frames); err != nil {
-		// A part of a frame would hide all that follows it.
-		return errors.Join(err, j.file.Truncate(j.size))
-	}
-	j.size += int64(len(frames))
-	for _, payload := range payloads {
-		j.apply(string(payload))
-	}
-	return nil
-}
-
-// Close ends writing. The records can still be read.
-func (j *Journal) Close() error {
-	if j.file == nil {
-		return nil
-	}
-	j.loaded, _ = j.file.Stat()
-	err := j.file.Close()
-	j.file = nil
-	return err
 }

@@ -30,6 +30,17 @@ func (f Folder) Used() bool {
 	return err == nil
 }
 
+// Busy reports whether a run holds the lock now, and not just what a killed one left behind.
+func (f Folder) Busy() bool {
+	file, err := os.Open(f.join("lock"))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	h, _ := readHolder(file)
+	return !h.isDead() && errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
+}
+
 // Lock takes the lock. If another run holds it, busy hears who, and may refuse to wait.
 func (f Folder) Lock(ctx context.Context, busy func(holder string) error) (*Lock, error) {
 	file, err := os.OpenFile(f.join("lock"), os.O_RDWR, 0)
@@ -63,12 +74,21 @@ func (f Folder) Lock(ctx context.Context, busy func(holder string) error) (*Lock
 	}
 }
 
+func readHolder(file *os.File) (h holder, err error) {
+	err = json.NewDecoder(io.NewSectionReader(file, 0, 4096)).Decode(&h)
+	return h, err
+}
+
+func (h holder) isDead() bool {
+	host, _ := os.Hostname()
+	return host == h.Host && errors.Is(unix.Kill(h.PID, 0), unix.ESRCH)
+}
+
 func describeHolder(file *os.File) string {
-	var h holder
-	if json.NewDecoder(io.NewSectionReader(file, 0, 4096)).Decode(&h) != nil {
+	h, err := readHolder(file)
+	if err != nil {
 		return "another run"
-	}
-	if host, _ := os.Hostname(); host == h.Host && errors.Is(unix.Kill(h.PID, 0), unix.ESRCH) {
+	} else if h.isDead() {
 		return fmt.Sprintf("a step of a run that was killed (process %d)", h.PID)
 	}
 	return fmt.Sprintf("another run (process %d on %s, since %s)", h.PID, h.Host, h.Since.Local().Format(time.DateTime))
@@ -77,7 +97,7 @@ func describeHolder(file *os.File) string {
 // Sign says in the lock's file who holds it.
 func (l *Lock) Sign() error {
 	host, _ := os.Hostname()
-	text, err := json.Marshal(holder{version, os.Getpid(), host, time.Now()})
+	text, err := json.Marshal(holder{lockVersion, os.Getpid(), host, time.Now()})
 	if err == nil {
 		_, err = l.File.WriteAt(fmt.Appendf(nil, "%-400s\n", text), 0)
 	}

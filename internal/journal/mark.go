@@ -3,9 +3,11 @@ package journal
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
-	"strings"
+	"time"
 )
 
 // Trouble is why a step's outputs are not to be trusted.
@@ -17,6 +19,7 @@ const (
 	Failed      Trouble = "failed"
 	Interrupted Trouble = "interrupted"
 	Adopted     Trouble = "adopted"
+	Merging     Trouble = "merging"
 )
 
 // Mark says that a step began, and has not succeeded since. Each is a file of its own, so that it outlives a damaged journal.
@@ -24,11 +27,20 @@ type Mark struct {
 	Version int     `json:"version"`
 	Trouble Trouble `json:"trouble"`
 	// Keys are those of the step's outputs.
-	Keys []string `json:"keys"`
-	Kept []Kept   `json:"kept,omitempty"`
-	// Globs stand for outputs that are not known beforehand, and Strangers are their matches that are not the step's.
-	Globs     []string `json:"globs,omitempty"`
-	Strangers []string `json:"strangers,omitempty"`
+	Keys []Name `json:"keys"`
+	Kept []Kept `json:"kept,omitempty"`
+	// A new match of Globs, or a new file in Folders, is the step's doing, unless it is or lies in one of Strangers or matches one of OtherGlobs.
+	Globs      []Name `json:"globs,omitempty"`
+	Folders    []Name `json:"folders,omitempty"`
+	Strangers  []Name `json:"strangers,omitempty"`
+	OtherGlobs []Name `json:"other_globs,omitempty"`
+	// Table is the output whose commit is the step's last act, and TableMade when that was last written before.
+	Table     string `json:"table,omitempty"`
+	TableMade int64  `json:"table_made,omitempty"`
+	// Branch is the one that is being merged.
+	Branch string `json:"branch,omitempty"`
+	// Borrowed says that Kept are others' files, which made way for the step. Such a mark keeps no step stale.
+	Borrowed bool `json:"borrowed,omitempty"`
 
 	folder Folder
 	name   string
@@ -55,8 +67,8 @@ func (f Folder) Marks() (Marks, error) {
 		} else if err != nil {
 			return Marks{}, err
 		}
-		if err = json.Unmarshal(text, mark); mark.Version > version {
-			return Marks{}, &NewerError{f.join("began", name), mark.Version}
+		if err = json.Unmarshal(text, mark); mark.Version > markVersion {
+			return Marks{}, newerError(f.join("began", name), mark.Version, markVersion)
 		} else if err != nil || mark.Trouble == "" {
 			*mark = Mark{folder: f, name: name, Trouble: Interrupted}
 		}
@@ -64,8 +76,8 @@ func (f Folder) Marks() (Marks, error) {
 	}
 	for _, mark := range marks.All {
 		for _, key := range mark.Keys {
-			if marks.byName[fileName(key)] == nil {
-				marks.byName[fileName(key)] = mark
+			if name := fileName(string(key)); marks.byName[name] == nil {
+				marks.byName[name] = mark
 			}
 		}
 	}
@@ -82,35 +94,54 @@ func (m Marks) Of(key string) *Mark {
 
 // NewMark writes nothing until Begin or Leave. Keys is not empty.
 func (f Folder) NewMark(keys []string) *Mark {
-	return &Mark{Trouble: Unfinished, Keys: keys, folder: f, name: fileName(keys[0])}
+	return &Mark{Trouble: Unfinished, Keys: Names(keys), folder: f, name: fileName(keys[0])}
 }
 
-// Begin writes the mark, and then keeps the old outputs that it lists.
+// Begin writes the mark. One that is cut short still counts, so nothing may be moved before this returns.
 func (m *Mark) Begin() error {
-	m.Trouble, m.Version = Unfinished, version
+	m.Trouble, m.Version = Unfinished, markVersion
 	text, err := json.Marshal(m)
 	if err != nil {
 		return err
 	}
-	// A mark that is cut short still counts, and nothing has been moved yet.
-	if err := os.WriteFile(m.folder.join("began", m.name), text, 0o666); err != nil {
-		return err
+	return os.WriteFile(m.path(), text, 0o666)
+}
+
+func (m *Mark) path() string { return m.folder.join("began", m.name) }
+
+// KeptPath is where the old output of that index lies.
+func (m *Mark) KeptPath(i int) string {
+	base := filepath.Base(string(m.Kept[i].Path))
+	return m.folder.join("kept", fmt.Sprintf("%s-%d-%s", m.name, i, base[max(0, len(base)-200):]))
+}
+
+// Touch notes that the step is still running, and LastSeen tells when that was last done.
+func (m *Mark) Touch() { _ = os.Chtimes(m.path(), time.Time{}, time.Now()) }
+
+// LastSeen is zero if the mark is gone.
+func (m *Mark) LastSeen() time.Time {
+	info, err := os.Stat(m.path())
+	if err != nil {
+		return time.Time{}
 	}
-	for i := range m.Kept {
-		if err := m.keep(i); err != nil {
-			return err
+	return info.ModTime()
+}
+
+func (m *Mark) dropKept() {
+	for i, kept := range m.Kept {
+		if kept.Way != Absent && kept.Way != Linked {
+			_ = os.Remove(m.KeptPath(i))
 		}
 	}
-	return nil
 }
 
 // Leave writes the mark as one that needs no more work, but keeps the step stale.
 func (m *Mark) Leave(trouble Trouble) error {
-	text, err := json.Marshal(Mark{Version: version, Trouble: trouble, Keys: m.Keys})
+	text, err := json.Marshal(Mark{Version: markVersion, Trouble: trouble, Keys: m.Keys, Branch: m.Branch})
 	if err != nil {
 		return err
 	}
-	if err := replaceFile(m.folder.join("began", m.name), text, false); err != nil {
+	if err := replaceFile(m.path(), text, false); err != nil {
 		return err
 	}
 	m.dropKept()
@@ -119,7 +150,7 @@ func (m *Mark) Leave(trouble Trouble) error {
 
 // Remove takes the mark away, and then the old outputs.
 func (m *Mark) Remove() error {
-	if err := os.Remove(m.folder.join("began", m.name)); err != nil && !isAbsent(err) {
+	if err := os.Remove(m.path()); err != nil && !isAbsent(err) {
 		return err
 	}
 	m.dropKept()
@@ -130,8 +161,8 @@ func (m *Mark) Remove() error {
 func (m *Mark) Release(keys []string) error {
 	var others []string
 	for _, key := range m.Keys {
-		if !slices.Contains(keys, key) {
-			others = append(others, key)
+		if !slices.Contains(keys, string(key)) {
+			others = append(others, string(key))
 		}
 	}
 	var err error
@@ -142,15 +173,4 @@ func (m *Mark) Release(keys []string) error {
 		}
 	}
 	return errors.Join(err, m.Remove())
-}
-
-// SweepKept moves to .flow/failed the old outputs that no mark lists any more. Call it once every Unfinished mark has been restored.
-func (f Folder) SweepKept() (moved []string, err error) {
-	all, err := names(f.join("kept"))
-	for _, name := range all {
-		to := f.shelf("failed", "old-"+strings.TrimLeft(name[min(len(name), len(fileName(""))):], "-"))
-		err = errors.Join(err, move(f.join("kept", name), f.absolute(to)))
-		moved = append(moved, to)
-	}
-	return moved, err
 }

@@ -3,55 +3,58 @@ package journal
 import (
 	"encoding/binary"
 	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"example.com/flow/internal/stale"
 )
 
-// Stamp is how a file, folder, object or table stood at one moment.
-type Stamp struct {
-	// Key is the path, with any secret in it hidden.
-	Key string
-	// Time is in nanoseconds: the newest for an input, the oldest for an output. Size is -1 for what had no data.
-	Time, Size int64
-	// Version is a hash of a folder's listing, an ETag or a table's version. Sum is a hash of the content. Either may be 0.
-	Version, Sum uint64
-}
+// The bits of a record's flags.
+const (
+	accepted = 1 << iota
+	searched
+	migrated
+)
 
-// Record tells of a step's last success.
-type Record struct {
-	// Recipe is the hash of the recipe's text.
-	Recipe   uint64
-	Ended    time.Time
-	Duration time.Duration
-	// Accepted says that the user vouched for the outputs.
-	Accepted bool
-	// Parts are the keys of the files that the step's globs stood for.
-	Outputs, Inputs, Parts []Stamp
-	// Doubtful says that a later record of the step may have been lost. It is not stored.
-	Doubtful bool
-}
-
-func (r *Record) appendTo(to []byte) []byte {
-	to = appendStamps(appendStamps(to, r.Outputs), r.Parts)
-	to = binary.LittleEndian.AppendUint64(to, r.Recipe)
-	ended, accepted := int64(0), uint64(0)
-	if !r.Ended.IsZero() {
-		ended = r.Ended.UnixMilli()
+// appendRecord spells a manifest, with hashes in place of its two texts. What tells of the outputs comes first, so that it can be read alone.
+func appendRecord(to []byte, m *stale.Manifest) []byte {
+	to = appendStamps(appendStamps(binary.AppendUvarint(to, m.Template), m.Outputs), m.Parts)
+	to = binary.LittleEndian.AppendUint64(to, m.Recipe.Hash)
+	var ended, flags uint64
+	if !m.Ended.IsZero() {
+		ended = uint64(m.Ended.UnixMilli())
 	}
-	if r.Accepted {
-		accepted = 1
+	for bit, set := range [...]bool{m.Accepted, m.Searched, m.Migrated} {
+		if set {
+			flags |= 1 << bit
+		}
 	}
-	for _, number := range []uint64{uint64(ended), uint64(r.Duration.Microseconds()), accepted} {
+	for _, number := range [...]uint64{variablesHash(m.Variables), ended, uint64(m.Duration.Microseconds()), flags} {
 		to = binary.AppendUvarint(to, number)
 	}
-	return appendStamps(to, r.Inputs)
+	return appendStamps(appendStamps(to, m.Inputs), m.Found)
 }
 
-func appendStamps(to []byte, stamps []Stamp) []byte {
+func variablesHash(variables stale.Variables) uint64 {
+	if variables == "" {
+		return 0
+	}
+	return xxh3.HashString(string(variables))
+}
+
+// appendStamps gives each stamp a byte with a bit for each of its rarer numbers that is not 0.
+func appendStamps(to []byte, stamps []stale.Stamp) []byte {
 	to = binary.AppendUvarint(to, uint64(len(stamps)))
 	for _, s := range stamps {
 		to = append(binary.AppendUvarint(to, uint64(len(s.Key))), s.Key...)
-		to = binary.LittleEndian.AppendUint64(to, uint64(s.Time))
-		for _, number := range [...]uint64{uint64(s.Size + 1), s.Version, s.Sum} {
-			to = binary.AppendUvarint(to, number)
+		to = binary.AppendUvarint(binary.LittleEndian.AppendUint64(to, uint64(s.Time)), uint64(s.Size+1))
+		present := len(to)
+		to = append(to, 0)
+		for bit, number := range [...]uint64{uint64(s.Touched), s.Sample, s.Version, s.Sum, uint64(s.Flags)} {
+			if number != 0 {
+				to = binary.LittleEndian.AppendUint64(to, number)
+				to[present] |= 1 << bit
+			}
 		}
 	}
 	return to
@@ -67,12 +70,19 @@ func (r *reader) take(n uint64) string {
 	return taken
 }
 
-func (r *reader) fixed(size uint64) (value uint64) {
-	bytes := r.take(size)
-	for i := len(bytes) - 1; i >= 0; i-- {
-		value = value<<8 | uint64(bytes[i])
+func (r *reader) fixed() uint64 {
+	b := r.take(8)
+	if len(b) < 8 {
+		return 0
 	}
-	return value
+	return uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 | uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
+}
+
+func (r *reader) fixedIf(present bool) uint64 {
+	if present {
+		return r.fixed()
+	}
+	return 0
 }
 
 func (r *reader) number() (value uint64) {
@@ -86,22 +96,33 @@ func (r *reader) number() (value uint64) {
 	return value
 }
 
-func (r *reader) stamps(into []Stamp) []Stamp {
+func (r *reader) stamps(into []stale.Stamp) []stale.Stamp {
 	into = into[:0]
 	for count := r.number(); count > 0 && len(r.rest) > 0; count-- {
-		into = append(into, Stamp{Key: r.take(r.number()), Time: int64(r.fixed(8)), Size: int64(r.number()) - 1, Version: r.number(), Sum: r.number()})
+		s := stale.Stamp{Key: r.take(r.number()), Time: int64(r.fixed()), Size: int64(r.number()) - 1}
+		present := r.number()
+		s.Touched, s.Sample = int64(r.fixedIf(present&1 != 0)), r.fixedIf(present&2 != 0)
+		s.Version, s.Sum, s.Flags = r.fixedIf(present&4 != 0), r.fixedIf(present&8 != 0), stale.Flags(r.fixedIf(present&16 != 0))
+		into = append(into, s)
 	}
 	return into
 }
 
-// decode reuses the record's slices.
-func (r *Record) decode(payload string) {
+// decodeRecord reuses the manifest's slices, and leaves its texts to the caller. It gives the hash of the variables.
+func decodeRecord(payload string, m *stale.Manifest) (variables uint64) {
 	in := reader{payload}
-	r.Outputs, r.Parts = in.stamps(r.Outputs), in.stamps(r.Parts)
-	r.Recipe, r.Ended = in.fixed(8), time.Time{}
-	if ended := in.number(); ended != 0 {
-		r.Ended = time.UnixMilli(int64(ended))
+	m.Template, m.Outputs, m.Parts = in.number(), in.stamps(m.Outputs), in.stamps(m.Parts)
+	m.Recipe.Hash, variables = in.fixed(), in.number()
+	m.Ended, m.Duration = moment(in.number()), time.Duration(in.number())*time.Microsecond
+	flags := in.number()
+	m.Accepted, m.Searched, m.Migrated = flags&accepted != 0, flags&searched != 0, flags&migrated != 0
+	m.Inputs, m.Found = in.stamps(m.Inputs), in.stamps(m.Found)
+	return variables
+}
+
+func moment(milliseconds uint64) time.Time {
+	if milliseconds == 0 {
+		return time.Time{}
 	}
-	r.Duration, r.Accepted = time.Duration(in.number())*time.Microsecond, in.number() == 1
-	r.Inputs = in.stamps(r.Inputs)
+	return time.UnixMilli(int64(milliseconds))
 }

@@ -20,6 +20,11 @@ import (
 // PartialPrefix starts the name of a file that is still being written. Listings leave such files out.
 const PartialPrefix = ".flow-partial-"
 
+// IsScratch is true for the name of a file or folder that no listing shows: flow's own, and those that Python writes when it imports.
+func IsScratch(name string) bool {
+	return name == ".flow" || name == "__pycache__" || strings.HasPrefix(name, PartialPrefix)
+}
+
 // Local is the machine's own file system.
 type Local struct{}
 
@@ -134,16 +139,17 @@ func walkFiles(ctx context.Context, folder string, depth int, above []fs.FileInf
 	prefix := strings.TrimSuffix(folder, "/") + "/"
 	for _, entry := range entries {
 		name := entry.Name()
-		if name == "_logs" || name == ".flow" || strings.HasPrefix(name, PartialPrefix) {
+		if name == "_logs" || IsScratch(name) {
 			continue
 		}
 		path, isFolder := prefix+name, entry.IsDir()
 		if entry.Type()&fs.ModeSymlink != 0 {
 			target, err := os.Stat(path)
-			if err != nil {
+			// An editor's lock file is a hidden link to nothing. Any other dead link stands for data that is missing.
+			if err != nil && name[0] == '.' {
 				continue
 			}
-			isFolder = target.IsDir()
+			isFolder = err == nil && target.IsDir()
 		}
 		switch {
 		case !isFolder:

@@ -84,6 +84,17 @@ func Scheme(path string) string {
 	return strings.ToLower(scheme)
 }
 
+// Reading gives the scheme of the store that takes a setting from a variable, or "".
+func Reading(variable string) string {
+	switch {
+	case strings.HasPrefix(variable, "AWS_"):
+		return "s3"
+	case strings.HasPrefix(variable, "HADOOP_"):
+		return "hdfs"
+	}
+	return ""
+}
+
 // IsWeb reports whether path is an http or https URL, which can be read but neither written nor listed.
 func IsWeb(path string) bool {
 	scheme := Scheme(path)

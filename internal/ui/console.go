@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -27,6 +28,10 @@ type Console struct {
 	// Terminal says that Out is one, and Fancy that colour and live progress are welcome on it.
 	Terminal, Fancy bool
 
+	// Warnings counts those that were given.
+	Warnings int
+
+	out      *watchedWriter
 	fancyErr bool
 	// midLine says that a step's output has stopped short of a line's end.
 	midLine bool
@@ -35,9 +40,32 @@ type Console struct {
 // NewConsole looks at the streams and the environment.
 func NewConsole(out, err *os.File) *Console {
 	plain := os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb"
-	c := &Console{Out: out, Err: err, Terminal: IsTerminal(out), fancyErr: !plain && IsTerminal(err)}
+	watched := &watchedWriter{file: out}
+	c := &Console{Out: watched, out: watched, Err: err, Terminal: IsTerminal(out), fancyErr: !plain && IsTerminal(err)}
 	c.Fancy = c.Terminal && !plain
 	return c
+}
+
+// watchedWriter remembers the first write that failed.
+type watchedWriter struct {
+	file *os.File
+	lost atomic.Pointer[error]
+}
+
+func (w *watchedWriter) Write(data []byte) (int, error) {
+	n, err := w.file.Write(data)
+	if err != nil {
+		w.lost.CompareAndSwap(nil, &err)
+	}
+	return n, err
+}
+
+// Lost tells why something could not be written to standard output, or gives nil.
+func (c *Console) Lost() error {
+	if err := c.out.lost.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 // IsTerminal reports whether a person may be at the other end of file.
@@ -104,7 +132,10 @@ func (c *Console) Note(text string) {
 }
 
 // Warn goes to standard error.
-func (c *Console) Warn(text string) { c.complain("WARN", Caution, "warning: ", text) }
+func (c *Console) Warn(text string) {
+	c.Warnings++
+	c.complain("WARN", Caution, "warning: ", text)
+}
 
 // Error goes to standard error.
 func (c *Console) Error(text string) { c.complain("ERROR", Bad, "flow: ", text) }
@@ -139,4 +170,13 @@ func (c *Console) log(level, text string) {
 	if text = strings.Trim(text, "\n"); c.Log != nil && text != "" {
 		fmt.Fprintf(c.Log, "%s %s %s\n", time.Now().Format(time.DateTime), level, text)
 	}
+}
+
+// fileOf gives the file that a console's stream writes to.
+func fileOf(stream io.Writer) (*os.File, bool) {
+	if watched, ok := stream.(*watchedWriter); ok {
+		return watched.file, true
+	}
+	file, ok := stream.(*os.File)
+	return file, ok
 }

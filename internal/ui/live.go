@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"os"
 	"sync"
 	"time"
 
@@ -24,7 +23,7 @@ type Live struct {
 // NewLive leaves it all to printer unless that has a terminal which welcomes live progress.
 func NewLive(printer *RunPrinter) *Live {
 	l := &Live{printer: printer}
-	if terminal, ok := printer.Out.(*os.File); ok && printer.Fancy && !printer.Quiet {
+	if terminal, ok := fileOf(printer.Out); ok && printer.Fancy && !printer.Quiet {
 		l.screen = &screen{terminal: terminal, footer: l.footer}
 	}
 	return l

@@ -37,7 +37,7 @@ type screen struct {
 
 // isAlso reports whether stream leads to the same terminal.
 func (s *screen) isAlso(stream io.Writer) bool {
-	file, ok := stream.(*os.File)
+	file, ok := fileOf(stream)
 	if !ok {
 		return false
 	}

@@ -2,14 +2,15 @@ package ui
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
+
+	"example.com/flow/internal/diag"
 )
 
 // ErrNoAnswer says that standard input ended at a prompt.
-var ErrNoAnswer = errors.New("no answer to the prompt\n  fix: add -a to go ahead without being asked")
+var ErrNoAnswer = error(&diag.Error{Cause: "no answer to the prompt", Fix: "add -a to go ahead without being asked", Status: diag.Wrong})
 
 // Confirm asks until it hears yes or no. It reads no further than the answer, since the rest is for a step.
 func (c *Console) Confirm(ctx context.Context, in io.Reader) (bool, error) {

@@ -2,7 +2,6 @@ package ui
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -21,7 +20,7 @@ const (
 
 // Width is that of the terminal, or 0 if Out is none or does not say.
 func (c *Console) Width() int {
-	if file, ok := c.Out.(*os.File); ok {
+	if file, ok := fileOf(c.Out); ok {
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil {
 			return width
 		}

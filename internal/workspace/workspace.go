@@ -8,6 +8,7 @@ import (
 
 	"example.com/flow/internal/database"
 	"example.com/flow/internal/proc"
+	"example.com/flow/internal/ref"
 	"example.com/flow/internal/secret"
 	"example.com/flow/internal/store"
 )
@@ -27,6 +28,8 @@ type Workspace struct {
 	// Launchers maps the values of the option "on" to what starts a process there.
 	Launchers map[string]proc.Launcher
 	Secrets   *secret.Mask
+	// Branch is the one that the workflow was opened on.
+	Branch ref.Branch
 }
 
 // Scratch makes a folder that the caller removes when it is done.

@@ -1,0 +1,112 @@
+package executor
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"example.com/flow/internal/diag"
+	"example.com/flow/internal/inventory"
+	"example.com/flow/internal/ref"
+	"example.com/flow/internal/stale"
+	"example.com/flow/parser"
+)
+
+// Prune removes what flow made and no step makes now, once confirm has seen the names, and names those that are gone.
+// It spares a table that holds rows from earlier runs or from another program, and sets aside a file that was edited.
+func (p *Project) Prune(ctx context.Context, confirm func(names []string) bool) (removed []string, err error) {
+	defer p.state.unlock()
+	plan, err := p.planToWrite(ctx, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	core := plan.core
+	orphans, err := core.Orphans(ctx, core.Graph, core.Names)
+	if err != nil {
+		return nil, err
+	}
+	var doomed []removal
+	var spared, forgotten []string
+	for _, o := range slices.Backward(orphans) {
+		switch more := o.Extra(); {
+		case more.Accumulates || more.Edits != 0 || o.Folder && o.Sort == ref.Remote:
+			spared = append(spared, core.Shown(o.Ref))
+			continue
+		case (o.Exists || o.Link) && !o.Foreign && o.Stamp.Flags&stale.Adopted == 0 && !core.Resources.Local.IsDatabase(o.Stored()):
+			doomed = append(doomed, removal{o.Ref, o.Sort == ref.Local && core.IsEdited(o.Ref, o.Stamp)})
+		}
+		forgotten = append(forgotten, o.Stamp.Key)
+	}
+	if len(spared) > 0 {
+		p.events.tell(Warning, nil, "no run could make "+diag.List(spared)+" again, so that is left for you to remove, or to keep with --forget")
+	}
+	if removed, err = p.remove(ctx, core, doomed, confirm); err != nil || len(forgotten) == 0 {
+		return removed, err
+	}
+	for _, o := range orphans {
+		if o.Folder && o.Sort == ref.Local {
+			core.Resources.Local.RemoveEmpty(o.Stored())
+		}
+	}
+	if err := p.state.prepare(ctx, core.Planner); err != nil {
+		return removed, err
+	}
+	return removed, unwritable(core.Journal.Forget(forgotten...))
+}
+
+// Forget makes sources of orphans, and of the orphans in folders, and names them. A path counts from the workflow's folder or the current one.
+func (p *Project) Forget(ctx context.Context, names ...string) (forgotten []string, err error) {
+	defer p.state.unlock()
+	plan, err := p.planToWrite(ctx, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	core := plan.core
+	orphans, err := core.Orphans(ctx, core.Graph, core.Names)
+	if err != nil {
+		return nil, err
+	}
+	var keys []string
+	for _, name := range names {
+		spellings := p.spellings(name)
+		before := len(keys)
+		for _, o := range orphans {
+			if slices.ContainsFunc(spellings, func(path string) bool { return isOrHolds(path, o) }) {
+				if keys = append(keys, o.Stamp.Key); o.Exists || o.Folder {
+					forgotten = append(forgotten, core.Shown(o.Ref))
+				}
+			}
+		}
+		if len(keys) == before {
+			return nil, &parser.Error{Cause: name + " is no orphan: a step makes it, or flow has no record of it", Fix: "flow --prune lists the orphans before it asks"}
+		}
+	}
+	if err := p.state.prepare(ctx, core.Planner); err != nil {
+		return nil, err
+	}
+	return forgotten, unwritable(core.Journal.Forget(keys...))
+}
+
+func isOrHolds(path string, o inventory.Made) bool {
+	return path == o.Path || path == o.Stored() || o.Sort != ref.Table && ref.Inside(o.Path, path)
+}
+
+// spellings lists what a name on the command line may mean.
+func (p *Project) spellings(name string) (paths []string) {
+	r := p.reading
+	switch thing := ref.Parse(name, r.resources.Tables.Has); thing.Sort {
+	case ref.Table:
+		return []string{thing.Path, r.names.Table(thing).Path}
+	case ref.Remote:
+		return []string{name}
+	}
+	for _, from := range []string{r.workflow.Dir, p.cwd} {
+		path := filepath.Clean(name)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(from, path)
+		}
+		path = r.resources.Local.Relative(path)
+		paths = append(paths, path, r.names.File(path))
+	}
+	return paths
+}

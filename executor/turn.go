@@ -1,0 +1,160 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"example.com/flow/internal/branch"
+	"example.com/flow/internal/job"
+	"example.com/flow/internal/pause"
+	"example.com/flow/internal/plan"
+	"example.com/flow/internal/protect"
+	"example.com/flow/internal/schedule"
+	"example.com/flow/internal/stale"
+	"example.com/flow/internal/steplog"
+	"example.com/flow/steps"
+)
+
+const (
+	longestBackOff = time.Minute
+	reportEvery    = 100 * time.Millisecond
+)
+
+// turn is one step's part in a run.
+type turn struct {
+	run  *run
+	step *Step
+	log  *steplog.Log
+
+	start    time.Time
+	duration time.Duration
+	reason   stale.Reason
+	// story tells what became of the files after a failure, and wrote what the step changed without listing it.
+	story, wrote []string
+}
+
+// take asks again whether the step is stale, and runs it.
+func (t *turn) take(ctx context.Context) schedule.Outcome {
+	p := t.run.project
+	ran, err := t.judgeAndRun(ctx)
+	if !ran && err == nil {
+		p.events.emit(Event{Kind: Skipped, Step: t.step})
+		return schedule.Skipped
+	}
+	if t.duration = time.Since(t.start); err == nil {
+		_ = pause.For(ctx, p.config.StepDelay)
+		p.events.emit(Event{Kind: Done, Step: t.step, Duration: t.duration})
+		return schedule.Done
+	}
+	outcome := schedule.Failed
+	if ctx.Err() != nil {
+		outcome, err = schedule.Interrupted, context.Cause(ctx)
+	}
+	detail := t.step.plan.core.Secrets.Hide(strings.Join(t.story, "\n"))
+	p.events.emit(Event{Kind: Failed, Step: t.step, Duration: t.duration, Err: err, Text: t.log.LastLines(), Detail: detail})
+	return outcome
+}
+
+func (t *turn) judgeAndRun(ctx context.Context) (ran bool, err error) {
+	p, core, at := t.run.project, t.step.plan.core, t.step.at
+	// On the main line only files that no step wants make way, so there just the steps that could see them take turns.
+	unlock := func() {}
+	if !core.Branch.IsMain() {
+		t.run.files.RLock()
+		unlock = t.run.files.RUnlock
+	}
+	defer func() { unlock() }()
+	g, err := core.Look(ctx, core.Selected[at:at+1])
+	if err != nil {
+		return false, err
+	}
+	v := g.Judge(at, false)
+	switch t.reason = v.Reason; {
+	case g.Err != nil:
+		return false, g.Err
+	case v.Reason.IsError():
+		return false, g.InputError(v)
+	case !v.Reason.Stale() && v.Rerecord:
+		return false, recordAsFresh(ctx, g, false)
+	case !v.Reason.Stale():
+		return false, nil
+	}
+	if core.Branch.IsMain() && branch.MayHide(g) {
+		t.run.files.RLock()
+		unlock = t.run.files.RUnlock
+	}
+	view, err := branch.NewView(ctx, p.state.keeper, g)
+	if view.Borrows() {
+		unlock()
+		t.run.files.Lock()
+		unlock = t.run.files.Unlock
+		view, err = branch.NewView(ctx, p.state.keeper, g)
+	}
+	if err != nil {
+		return false, err
+	}
+	p.events.emit(Event{Kind: Started, Step: t.step, Text: v.Reason.Label(), Detail: cause(g, v)})
+	t.log = steplog.New(t.step.logPath(), core.Secrets, p.config.Jobs == 1, func(text string, stderr bool) {
+		p.events.emit(Event{Kind: Output, Step: t.step, Stderr: stderr, Text: text})
+	})
+	err = t.runWithRetries(ctx, g, view)
+	t.log.Close(err)
+	return true, err
+}
+
+func (t *turn) runWithRetries(ctx context.Context, g *plan.Gatherer, view *branch.View) error {
+	if err := g.CheckOutputs(); err != nil {
+		return err
+	}
+	j, listFile, err := g.CheckedJob(view.Place)
+	if err != nil || g.IsGroup() {
+		return err
+	}
+	if listFile != "" {
+		defer func() { _ = os.Remove(listFile) }()
+		if err := job.WriteList(listFile, j.Inputs); err != nil {
+			return err
+		}
+	}
+	t.attach(j)
+	record := g.Begin()
+	defer record.Close()
+	j.Files, j.Read, j.Digest = g.FilesOf(j), record.Read, record.Digest
+	for try := 0; ; try++ {
+		a := attempt{keeper: t.run.project.state.keeper, step: g, view: view, record: record, job: j, log: t.log}
+		t.story, t.wrote, err = a.run(ctx)
+		if err == nil || try == j.Settings.Retries || ctx.Err() != nil || errors.Is(err, protect.ErrNotPutBack) {
+			return err
+		}
+		wait := min(time.Second<<min(try, 10), longestBackOff)
+		j.Warn(fmt.Sprintf("%v; trying again in %s (retry %d of %d)", err, wait, try+1, j.Settings.Retries))
+		if err := pause.For(ctx, wait); err != nil {
+			return err
+		}
+	}
+}
+
+// attach gives a job its ways to the user.
+func (t *turn) attach(j *steps.Job) {
+	p := t.run.project
+	if p.config.Jobs == 1 {
+		j.Stdin = p.config.Stdin
+	}
+	j.Stdout, j.Stderr = t.log.Streams()
+	say := func(kind EventKind) func(string) {
+		return func(message string) { t.log.Add(message, func(text string) { p.events.tell(kind, t.step, text) }) }
+	}
+	j.Say, j.Warn = say(Note), say(Warning)
+	var lastReport atomic.Int64
+	j.Report = func(progress steps.Progress) {
+		now, last := time.Now().UnixNano(), lastReport.Load()
+		if now-last >= int64(reportEvery) && lastReport.CompareAndSwap(last, now) {
+			p.events.emit(Event{Kind: Progressed, Step: t.step, Progress: progress})
+		}
+	}
+}

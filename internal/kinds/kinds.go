@@ -1,0 +1,179 @@
+// Package kinds gives each step of a workflow its kind and its options, vetted and parsed once.
+package kinds
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/flow/internal/diag"
+	"example.com/flow/internal/dialect"
+	"example.com/flow/internal/option"
+	"example.com/flow/internal/suggest"
+	"example.com/flow/parser"
+	"example.com/flow/steps"
+)
+
+// Step is what a written step's options come to.
+type Step struct {
+	// Kind is nil, and Spec empty, for a Drakefile's step of an unknown kind.
+	Kind steps.Kind
+	Spec *steps.Spec
+	steps.Settings
+	Parsed any
+	// Err is why a Drakefile's step will fail at its turn, or nil.
+	Err error
+}
+
+// Table has all the steps of one workflow. It is not changed after New.
+type Table struct {
+	// plain serves the steps that have no option.
+	plain *Step
+	steps map[*parser.Step]*Step
+}
+
+// Of gives a step's kind and options.
+func (t *Table) Of(step *parser.Step) *Step {
+	if len(step.Options) == 0 {
+		return t.plain
+	}
+	return t.steps[step]
+}
+
+type reader struct {
+	workflow *parser.Workflow
+	strict   bool
+	kinds    map[string]Step
+	general  option.Defs[steps.Settings]
+	// on is where a process runs if its step does not say.
+	on     string
+	warned map[parser.Position]bool
+}
+
+// New refuses a Gofile's mistakes. A Drakefile's are dropped from its steps, since the same words may mean something
+// else to its author. Of two kinds with one name the later wins. places are the values of the option on.
+func New(w *parser.Workflow, all []steps.Kind, places []string, on string) (*Table, error) {
+	r := reader{w, dialect.Of(w.Strict).RefusesMistakes, map[string]Step{}, General(places), on, map[parser.Position]bool{}}
+	for _, kind := range all {
+		spec := kind.Spec()
+		r.kinds[spec.Name] = Step{Kind: kind, Spec: &spec}
+	}
+	t := &Table{steps: map[*parser.Step]*Step{}}
+	var err error
+	t.plain, err = r.read(&parser.Step{})
+	var last *parser.Step
+	for _, step := range w.Steps {
+		switch {
+		case len(step.Options) == 0 || err != nil:
+		case last != nil && len(last.Options) == len(step.Options) && &last.Options[0] == &step.Options[0]:
+			// Both have just what %defaults gave them.
+			t.steps[step] = t.steps[last]
+		default:
+			t.steps[step], err = r.read(step)
+			last = step
+		}
+	}
+	return t, err
+}
+
+func (r *reader) read(step *parser.Step) (*Step, error) {
+	s, known := r.kinds[step.Kind()]
+	if !known {
+		if s = (Step{Spec: &steps.Spec{Name: step.Kind()}, Err: r.unknownKind(step)}); r.strict {
+			return nil, s.Err
+		}
+	}
+	var dropped []parser.Option
+	for _, o := range step.Options {
+		settings := s.Settings
+		general, err := r.general.Set(&settings, o.Key, o.Value)
+		if err == nil && general && known && !o.Default {
+			err = checkUse(o, step, s.Spec)
+		}
+		switch {
+		case err != nil && r.strict:
+			return nil, At(o.Pos, err)
+		case err != nil && !r.warned[o.Pos]:
+			r.warned[o.Pos] = true
+			r.workflow.Warnings = append(r.workflow.Warnings, fmt.Sprintf("%s: %s, and is ignored", o.Pos, diag.From(err).Cause))
+		case err != nil:
+		case general || !known || slices.Contains(s.Spec.Options, o.Key):
+			s.Settings = settings
+			continue
+		case r.strict && (!o.Default || r.kindWith(o.Key) == ""):
+			return nil, r.unknownOption(o, s.Spec)
+		}
+		dropped = append(dropped, o)
+	}
+	if len(dropped) > 0 {
+		step.Options = slices.DeleteFunc(slices.Clone(step.Options), func(o parser.Option) bool { return slices.Contains(dropped, o) })
+	}
+	if s.On == "" {
+		s.On = r.on
+	}
+	if s.On == "" || !s.Spec.Process {
+		s.On = Local
+	}
+	if s.Spec.Parse != nil {
+		if s.Parsed, s.Err = s.Spec.Parse(step.Options); s.Err != nil {
+			if s.Err = At(step.Pos, s.Err); r.strict {
+				return nil, s.Err
+			}
+		}
+	}
+	return &s, nil
+}
+
+// At makes err a mistake in the workflow at pos, unless it has a place of its own.
+func At(pos parser.Position, err error) error {
+	if _, ok := errors.AsType[*parser.Error](err); ok {
+		return err
+	}
+	fault := diag.From(err)
+	if fault.File != "" {
+		pos = parser.Position{}
+	}
+	return &parser.Error{Pos: pos, Cause: fault.Head(), Fix: fault.Fix}
+}
+
+// kindWith names a kind that has an option, or gives "".
+func (r *reader) kindWith(key string) string {
+	for _, name := range slices.Sorted(maps.Keys(r.kinds)) {
+		if slices.Contains(r.kinds[name].Spec.Options, key) {
+			return name
+		}
+	}
+	return ""
+}
+
+func (r *reader) unknownOption(o parser.Option, spec *steps.Spec) error {
+	if other := r.kindWith(o.Key); other != "" {
+		return &parser.Error{Pos: o.Pos, Cause: "[" + spec.Name + "] has no option " + o.Key, Fix: "remove it; it belongs to [" + other + "]"}
+	}
+	fix := suggest.Hint(o.Key, slices.Values(slices.Concat(spec.Options, r.general.Keys())), "remove it")
+	if len(spec.Options) > 0 {
+		fix += "\n  [" + spec.Name + "] takes " + strings.Join(spec.Options, ", ")
+	}
+	return &parser.Error{Pos: o.Pos, Cause: "unknown option " + o.Key, Fix: fix}
+}
+
+func (r *reader) unknownKind(step *parser.Step) error {
+	fault := &parser.Error{Pos: step.Pos, Cause: "unknown protocol '" + step.Kind() + "'"}
+	for _, o := range step.Options {
+		if o.Key == "protocol" {
+			fault.Pos = o.Pos
+		}
+	}
+	switch name := step.Kind(); {
+	case name == "c4" || name == "c4row" || name == "c4rows":
+		fault.Cause = "[" + name + "] needs Clojure, which flow does not run"
+		fault.Fix = "use [load] to convert between CSV, TSV and JSON Lines, and [sql] or [python] to change rows"
+	case slices.Contains(r.general.Keys(), name):
+		fault.Fix = "a bare word names the kind of step; write +" + name + " or " + name + ":VALUE"
+	default:
+		fault.Fix = suggest.Hint(name, maps.Keys(r.kinds), "flow loads no JVM plugins: run the program from a shell step, or add a kind in Go")
+	}
+	return fault
+}

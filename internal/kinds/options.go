@@ -1,0 +1,70 @@
+package kinds
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/flow/internal/diag"
+	"example.com/flow/internal/option"
+	"example.com/flow/parser"
+	"example.com/flow/steps"
+)
+
+// Local is the place of a step that runs on this machine.
+const Local = "local"
+
+// General declares the options that every kind has.
+func General(places []string) option.Defs[steps.Settings] {
+	type s = steps.Settings
+	parsersOwn := func(key string) option.Def[s] {
+		return option.Def[s]{Key: key, Set: func(*s, string) error { return nil }}
+	}
+	isOff := func(on ...string) func(string) (bool, bool) {
+		return func(text string) (bool, bool) { return text != "true", text == "true" || slices.Contains(on, text) }
+	}
+	return option.Defs[s]{
+		parsersOwn("protocol"), parsersOwn("method"), parsersOwn("method-mode"), parsersOwn("template"),
+		option.Of("timecheck", "+timecheck or -timecheck", func(s *s) *bool { return &s.IgnoresTime }, isOff("false", "nil", "null")),
+		option.Of("find", "+find or -find", func(s *s) *bool { return &s.IgnoresFound }, isOff("false")),
+		option.Switch("checksum", func(s *s) *bool { return &s.Checksum }),
+		option.Word("backup", func(s *s) *string { return &s.Backup }, "copy", "move", "none"),
+		option.Duration("timeout", func(s *s) *time.Duration { return &s.Timeout }),
+		option.Count("retries", func(s *s) *int { return &s.Retries }, 0),
+		option.Count("cpus", func(s *s) *int { return &s.CPUs }, 1),
+		option.Text("pool", func(s *s) *string { return &s.Pool }),
+		option.Word("on", func(s *s) *string { return &s.On }, places...),
+		option.Of("memory", "a size, such as memory:8G", func(s *s) *string { return &s.Memory }, size),
+		option.Text("partition", func(s *s) *string { return &s.Partition }),
+		option.Text("stamp", func(s *s) *string { return &s.Stamp }),
+		option.Names("uses", func(s *s) *[]string { return &s.Uses }),
+		option.Word("unmatched", func(s *s) *string { return &s.Unmatched }, "skip", "fail"),
+	}
+}
+
+func size(text string) (string, bool) {
+	unit := strings.TrimLeft(text, "0123456789")
+	return text, unit != text && slices.Contains([]string{"", "K", "M", "G", "T", "KB", "MB", "GB", "TB"}, strings.ToUpper(unit))
+}
+
+// checkUse refuses an option that would do nothing for the step.
+func checkUse(o parser.Option, step *parser.Step, spec *steps.Spec) error {
+	has := func(names []parser.Name, fits func(parser.Name) bool) bool {
+		// A method's options are for many steps, as those of %defaults are.
+		return step.Options.Text("method") != "" || slices.ContainsFunc(names, fits)
+	}
+	const fix = "remove this option"
+	switch {
+	case o.Key == "on" && !spec.Process && !strings.EqualFold(o.Value, Local):
+		return diag.New(fix, "[%s] runs inside flow, not on %s", spec.Name, o.Value)
+	case o.Key == "partition" && !spec.Process:
+		return diag.New(fix, "[%s] runs inside flow, not in a cluster's partition", spec.Name)
+	case o.Key == "stamp" && !has(step.Inputs, func(in parser.Name) bool { return in.Place == parser.Table }):
+		return diag.New(fix, "stamp: gives the version of a table, and the step has none among its inputs")
+	case o.Key == "unmatched" && !has(step.Inputs, func(in parser.Name) bool { return in.Pattern && strings.Contains(in.Text, "{") }):
+		return diag.New(fix+", or write ? before an input that may be missing", "unmatched: is for a wildcard, and no input of the step has one")
+	case o.Key == "backup" && o.Value != "none" && !has(step.Outputs, func(out parser.Name) bool { return out.Place == parser.Local }):
+		return diag.New(fix, "backup: keeps local files, and the step has none among its outputs")
+	}
+	return nil
+}
