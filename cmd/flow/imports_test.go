@@ -15,7 +15,7 @@ import (
 
 // layers holds every package of the module, lowest first. A package may import only those of earlier lines.
 const layers = `
-internal/diag internal/dialect internal/pause internal/ref internal/schedule internal/secret internal/suggest internal/vars internal/wildcard internal/testenv
+internal/diag internal/dialect internal/pause internal/ref internal/schedule internal/secret internal/suggest internal/vars internal/wildcard internal/model internal/testenv
 internal/archive internal/canvas internal/notebook internal/format/xmlscan internal/report/layout internal/report/outline
 internal/dotenv internal/mention internal/option internal/table internal/watch
 internal/proc internal/store

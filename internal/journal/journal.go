@@ -15,6 +15,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"example.com/flow/internal/ref"
 	"example.com/flow/internal/stale"
 )
 
@@ -96,7 +97,27 @@ func (j *Journal) path() string { return j.folder.join("journal") }
 
 func (j *Journal) lose(how string) {
 	j.Damage = fmt.Sprintf("%s %s; a step that it no longer vouches for runs again unless it is surely fresh", j.path(), how)
+	j.recallOutputs()
 	j.apply(string(rune(frameLost)))
+}
+
+// recallOutputs learns from the history which files flow has made, or an orphan would pass for a source. Such a record vouches for nothing.
+func (j *Journal) recallOutputs() {
+	runs, _ := j.folder.Runs(RunsKept)
+	for _, run := range runs {
+		branch, _ := ref.NewBranch(run.Branch, "")
+		for _, span := range run.Steps {
+			if span.Outcome != "done" || strings.ContainsAny(span.Name, "*:%") {
+				continue
+			}
+			// A branch's file may have been merged since.
+			for _, key := range [...]string{span.Name, branch.On(ref.File(span.Name)).Stored()} {
+				if _, known := j.latest[key]; !known {
+					j.apply(string(appendRecord([]byte{frameRecord}, &stale.Manifest{Outputs: []stale.Stamp{{Key: key, Size: -1}}})))
+				}
+			}
+		}
+	}
 }
 
 func (j *Journal) parse(text string) error {

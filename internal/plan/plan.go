@@ -54,7 +54,7 @@ type Plan struct {
 	seen     *snapshot
 	implicit implicit
 	progress Progress
-	// workflowTouched is set only if the journal has lost records.
+	// workflowTouched is set only if mayLackRecords.
 	workflowTouched int64
 	ordinals        func() map[*parser.Step]int
 	keys            func() map[string]bool
@@ -100,7 +100,7 @@ func (p *Planner) Make(ctx context.Context, targets []string, progress Progress)
 	if err := plan.askServers(ctx, plan.seen, plan.Selected, true); err != nil {
 		return nil, err
 	}
-	for i := 0; p.Journal.Lost() && i < len(p.Workflow.Files); i++ {
+	for i := 0; plan.mayLackRecords() && i < len(p.Workflow.Files); i++ {
 		s, _ := p.Resources.Local.Stat(ref.File(p.Workflow.Files[i]))
 		plan.workflowTouched = max(plan.workflowTouched, s.Touched)
 	}
@@ -108,6 +108,11 @@ func (p *Planner) Make(ctx context.Context, targets []string, progress Progress)
 		return nil, err
 	}
 	return plan, plan.propagate(ctx)
+}
+
+// mayLackRecords is true where a step with no record cannot be taken to come from a clone, in which times alone must do.
+func (p *Planner) mayLackRecords() bool {
+	return p.Journal.Lost() || p.Rules.TrustsRecords && !p.Branch.IsMain()
 }
 
 // judgeAlone judges each step by itself, which needs no order.

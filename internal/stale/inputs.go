@@ -107,7 +107,7 @@ func (j *judge) judgeInput(in *Item, then *Stamp, made int64) Reason {
 		j.Remark, j.Subject = InputChanged, in.Stored()
 	}
 	switch {
-	case j.Lost && then == nil && j.record == nil && (j.HasGlob || in.Folder || !in.Exists):
+	case j.Lost && then == nil && j.record == nil && (j.HasGlob || in.Folder || !in.Exists || slices.ContainsFunc(j.Outputs, hasParts)):
 		// No time shows that a file has gone.
 		return RecordLost
 	case !in.Exists:
@@ -150,3 +150,5 @@ func (j *judge) noOutputIsOlder() bool {
 	}
 	return true
 }
+
+func hasParts(out Item) bool { return out.Glob || out.Folder }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,7 +19,7 @@ import (
 func Flow(t testing.TB) string {
 	t.Helper()
 	root := Root(t)
-	folder := filepath.Join(os.TempDir(), fmt.Sprintf("flow-test-%d-%x", os.Getuid(), xxh3.HashString(root)))
+	folder := filepath.Join(os.TempDir(), fmt.Sprintf("flow-test-%d-%x", os.Getuid(), xxh3.HashString(root+strings.Join(buildFlags(), " "))))
 	if err := os.MkdirAll(folder, 0o755); err != nil {
 		t.Fatal(err)
 	}
@@ -35,7 +37,7 @@ func Flow(t testing.TB) string {
 	if built, _ := os.ReadFile(stamp); string(built) == sources && unix.Access(program, unix.X_OK) == nil {
 		return program
 	}
-	build := exec.Command("go", "build", "-o", program, "./cmd/flow")
+	build := exec.Command("go", slices.Concat([]string{"build", "-o", program}, buildFlags(), []string{"./cmd/flow"})...)
 	build.Dir = root
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("go build: %v\n%s", err, output)
@@ -44,6 +46,14 @@ func Flow(t testing.TB) string {
 		t.Fatal(err)
 	}
 	return program
+}
+
+// buildFlags has the program built with the race detector if the test was.
+func buildFlags() []string {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return []string{"-race"}
+	}
+	return nil
 }
 
 // describeSources changes when a source does. Looking at them also tells go test's cache that the test depends on them.

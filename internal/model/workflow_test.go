@@ -1,0 +1,306 @@
+package model
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Every file and table has the columns k and v. A step's value is a hash of the values that it reads, and of its salt.
+const modulus = 1000003
+
+func combine(values []int, salt int) int {
+	sum := 0
+	for _, value := range values {
+		sum += value
+	}
+	return (31*sum + 7*len(values) + salt) % modulus
+}
+
+type shape int
+
+const (
+	file shape = iota
+	twoFiles
+	link
+	folder
+	split
+	pattern
+	pair
+	loop
+	load
+	query
+	view
+	export
+	appends
+	upserts
+	shapes
+)
+
+func (s shape) isShell() bool     { return s < load }
+func (s shape) isTable() bool     { return s >= load && s != export }
+func (s shape) accumulates() bool { return s >= appends }
+func (s shape) hasMany() bool     { return s >= folder && s <= loop }
+
+type step struct {
+	name   string
+	shape  shape
+	inputs []input
+	recipe int
+	// These say what else its value depends on: a variable, a script and what that sources, a file that it does not list,
+	// and a variable that nothing names.
+	variable, script, unlisted, hidden bool
+	// byName has the body spell its files out, in place of $INPUTS and $OUTPUT.
+	byName  bool
+	options string
+	values  []string
+}
+
+// input is a source, or what an earlier step makes.
+type input struct {
+	// from is a step's name, or "one", "two", "alias" or "raw".
+	from     string
+	asFolder bool
+}
+
+type workflow struct {
+	steps            []step
+	variable, hidden int
+	// sources has the value of each file that the user keeps.
+	sources map[string]int
+}
+
+func (f workflow) copy() workflow {
+	f.steps, f.sources = slices.Clone(f.steps), maps.Clone(f.sources)
+	return f
+}
+
+func (f *workflow) find(name string) *step {
+	if at := slices.IndexFunc(f.steps, func(s step) bool { return s.name == name }); at >= 0 {
+		return &f.steps[at]
+	}
+	return nil
+}
+
+func (f *workflow) isMany(in input) bool {
+	return in.from == "raw" || f.find(in.from) != nil && f.find(in.from).shape.hasMany()
+}
+
+// spell gives an input as the step's first line has it.
+func (f *workflow) spell(in input) string {
+	switch s := f.find(in.from); {
+	case s != nil && s.shape.isTable():
+		return "db:" + in.from
+	case f.isMany(in) && in.asFolder:
+		return in.from
+	case f.isMany(in):
+		return in.from + "/*.csv"
+	case in.from == "alias":
+		return "linked/one.csv"
+	case s == nil:
+		return "src/" + in.from + ".csv"
+	}
+	return in.from + ".csv"
+}
+
+// drawInputs chooses among the sources and the steps before a place. It is false if none suits the shape.
+func (w *world) drawInputs(f *workflow, s *step, before int) bool {
+	var files, many, tables []input
+	for _, source := range []string{"one", "two", "alias"} {
+		files = append(files, input{from: source})
+	}
+	many = append(many, input{"raw", w.oneIn(3)})
+	for _, earlier := range f.steps[:before] {
+		// Twice, so that chains are long.
+		switch in := (input{earlier.name, w.oneIn(2)}); {
+		case earlier.shape.isTable():
+			tables = append(tables, in)
+		case earlier.shape.hasMany():
+			many = append(many, in, in)
+		default:
+			files = append(files, in, in)
+		}
+	}
+	switch s.shape {
+	case query, view, export:
+		if len(tables) == 0 {
+			return false
+		}
+		s.inputs = []input{pick(w, tables)}
+	case pattern:
+		s.inputs = []input{{from: pick(w, many).from}}
+	case link, loop:
+		s.inputs = []input{pick(w, files)}
+	case pair, appends, upserts:
+	case load:
+		s.inputs = []input{pick(w, slices.Concat(files, many))}
+	default:
+		s.inputs = []input{pick(w, slices.Concat(files, many))}
+		if other := pick(w, slices.Concat(files, many)); w.oneIn(2) && other.from != s.inputs[0].from && other.from != "alias" && s.inputs[0].from != "alias" {
+			s.inputs = append(s.inputs, other)
+		}
+	}
+	return true
+}
+
+func (w *world) addStep(f *workflow) {
+	for {
+		s := step{name: fmt.Sprint("s", w.next()), shape: shape(w.random.IntN(int(shapes))), values: []string{"a", "b"}, variable: w.oneIn(3)}
+		if s.shape.isShell() {
+			s.script, s.unlisted, s.hidden, s.byName = w.oneIn(4), w.oneIn(5), w.oneIn(6), w.oneIn(4)
+			s.options = pick(w, []string{"", "", "+checksum", "backup:move"})
+		}
+		// A table that starts late could not have the rows whose files are gone.
+		if (!s.shape.accumulates() || len(w.rotated) == 0) && w.drawInputs(f, &s, len(f.steps)) {
+			f.steps = append(f.steps, s)
+			return
+		}
+	}
+}
+
+func (f *workflow) text(database string) string {
+	text := fmt.Sprintf("%%database db \"%s\"\nV=%d\nHIDDEN=%d\n", database, f.variable, f.hidden)
+	// The order of the file must not matter.
+	for _, s := range slices.Backward(f.steps) {
+		text += "\n" + f.stepText(s)
+	}
+	return text
+}
+
+func (f *workflow) stepText(s step) string {
+	var inputs []string
+	for _, in := range s.inputs {
+		inputs = append(inputs, f.spell(in))
+	}
+	listed := strings.Join(inputs, ", ")
+	if s.shape.isShell() {
+		return f.shellText(s, listed)
+	}
+	salt := fmt.Sprint(s.recipe)
+	if s.variable {
+		salt += map[bool]string{true: " + $[V]", false: " + :V"}[s.shape == view]
+	}
+	sql := func() string {
+		return fmt.Sprintf("\n  SELECT 'x' AS k, (31 * sum(v) + 7 * count(*) + %s) %% %d AS v FROM %s\n", salt, modulus, s.inputs[0].from)
+	}
+	switch s.shape {
+	case load:
+		return fmt.Sprintf("db:%s <- %s [load %s]\n", s.name, listed, s.options)
+	case query:
+		return fmt.Sprintf("db:%s <- %s [sql %s]", s.name, listed, s.options) + sql()
+	case view:
+		return fmt.Sprintf("db:%s <- %s [sql mode:view %s]", s.name, listed, s.options) + sql()
+	case export:
+		return fmt.Sprintf("%s.csv <- %s [sql %s]", s.name, listed, s.options) + sql()
+	case appends:
+		return fmt.Sprintf("db:%s <- logs/*.csv [load mode:append %s]\n", s.name, s.options)
+	}
+	return fmt.Sprintf("db:%s, %[1]s.changes.csv <- logs/*.csv [load mode:upsert key:k %s]\n", s.name, s.options)
+}
+
+func (f *workflow) shellText(s step, listed string) string {
+	output, written, options := s.name+".csv", s.name+".csv", s.options
+	var read []string
+	for _, in := range s.inputs {
+		read = append(read, f.spell(in))
+	}
+	switch s.shape {
+	case twoFiles:
+		output += ", " + s.name + ".more.csv"
+	case folder:
+		output, written = s.name, s.name
+	case split:
+		output, written = s.name+"/*.csv", s.name
+	case pattern:
+		output, written, listed, read = s.name+"/{n}.csv", s.name+"/$n.csv", s.inputs[0].from+"/{n}.csv", []string{s.inputs[0].from + "/$n.csv"}
+	case pair:
+		output, written, listed, read = s.name+"/{n}.csv", s.name+"/$n.csv", "raw/{n}.csv, mates/{n}.csv", []string{"raw/$n.csv", "mates/$n.csv"}
+		options += " unmatched:skip"
+	case loop:
+		output, written = s.name+"/$[n].csv", s.name+"/$n.csv"
+	}
+	if !s.byName {
+		written, read = "$OUTPUT", []string{"$INPUTS"}
+	}
+	trap := fmt.Sprintf(`if [ -e "$TRAPS/%s" ]; then . "$TRAPS/%[1]s"; fi`, s.name)
+	body := []string{
+		"t=0 c=0",
+		`add() { while IFS=, read k v; do [ $k = k ] || t=$((t + v)) c=$((c + 1)); done < "$1"; }`,
+		`for f in ` + strings.Join(read, " ") + `; do if [ -d "$f" ]; then for g in "$f"/*; do add "$g"; done; else add "$f"; fi; done`,
+		"x=$(( (31 * t + 7 * c + " + s.saltText() + fmt.Sprintf(") %% %d ))", modulus),
+	}
+	put := func(path, value string) string { return `printf 'k,v\nx,%s\n' ` + value + " > " + path }
+	switch s.shape {
+	case link:
+		body = []string{trap, fmt.Sprintf("ln -sf%s %s %s", map[int]string{1: "r"}[s.recipe%2], "$INPUT", written)}
+	case folder:
+		body = append(body, "mkdir -p "+written, put(written+"/junk$$.csv", "0"), put(written+"/a.csv", "0"), trap,
+			"rm "+written+"/junk$$.csv", put(written+"/a.csv", "$x"), put(written+"/b.csv", "$((x + 1))"))
+	case split:
+		body = append(body, put(written+"/p0.csv", "0"), trap, "for ((i = 0; i <= x % 3; i++)); do "+put(written+"/p$i.csv", "$((x + i))")+"; done")
+	default:
+		body = append(body, put(written, "0"), trap, put(written, "$x"))
+		if s.shape == twoFiles {
+			body = append(body, put(map[bool]string{true: s.name + ".more.csv", false: "$OUTPUT1"}[s.byName], "$((x + 1))"))
+		}
+	}
+	text := fmt.Sprintf("%s <- %s [%s]\n  %s\n", output, listed, options, strings.Join(body, "\n  "))
+	if s.shape == loop {
+		return "%for n in " + strings.Join(s.values, " ") + "\n" + text + "%end\n"
+	}
+	return text
+}
+
+func (s step) saltText() string {
+	text := fmt.Sprint(s.recipe)
+	for _, term := range []struct {
+		used bool
+		text string
+	}{
+		{s.variable && !s.script, "V"},
+		{s.script, "$(sh tool.sh)"},
+		{s.unlisted, "$(< factor.txt)"},
+		{s.hidden, "$(env | sed -n 's/^HID.EN=//p')"},
+	} {
+		if term.used {
+			text += " + " + term.text
+		}
+	}
+	return text
+}
+
+// salt is what saltText, or the query, comes to. The script reads the variable too.
+func (f *workflow) salt(s *step, variable int) int {
+	salt := s.recipe
+	if s.variable || s.script {
+		salt += variable
+	}
+	if s.script {
+		salt += f.sources["lib.sh"]
+	}
+	if s.unlisted {
+		salt += f.sources["factor.txt"]
+	}
+	if s.hidden {
+		salt += f.hidden
+	}
+	return salt
+}
+
+func sourceText(path string, value int) string {
+	switch path {
+	case "tool.sh":
+		return ". ./lib.sh\necho $((K + V))\n"
+	case "lib.sh":
+		return fmt.Sprintf("K=%d\n", value)
+	case "factor.txt":
+		return fmt.Sprintln(value)
+	}
+	return fmt.Sprintf("k,v\nx%d,%[1]d\n", value)
+}
+
+// sourcesIn lists the sources in a folder, sorted.
+func (f *workflow) sourcesIn(folder string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.sources)), func(path string) bool { return !strings.HasPrefix(path, folder+"/") })
+}
