@@ -4,16 +4,22 @@ import (
 	"bytes"
 	"os"
 	"strconv"
+	"strings"
 	"syscall"
 )
 
 // onlyZombies matters in a container whose first process reaps nothing: there the dead stay in their group for ever.
 func (g group) onlyZombies() bool {
-	entries, err := os.ReadDir("/proc")
-	if err != nil {
-		return false
-	}
-	zombies := 0
+	states := g.states()
+	return states != "" && strings.Trim(states, "Z") == ""
+}
+
+// busy reports whether a member is running, or waiting for a processor or a disk.
+func (g group) busy() bool { return strings.ContainsAny(g.states(), "RD") }
+
+// states has a letter for each member, as ps shows it.
+func (g group) states() (states string) {
+	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
 		if err != nil {
@@ -29,10 +35,11 @@ func (g group) onlyZombies() bool {
 		// A process shows as a zombie once its first thread has ended, though others may run on.
 		const state, threads = 0, 17
 		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-		if len(fields) <= threads || string(fields[state]) != "Z" || string(fields[threads]) != "1" {
-			return false
+		if len(fields) <= threads || string(fields[state]) == "Z" && string(fields[threads]) != "1" {
+			states += "S"
+		} else {
+			states += string(fields[state])
 		}
-		zombies++
 	}
-	return zombies > 0
+	return states
 }

@@ -27,7 +27,7 @@ type Command struct {
 	Args []string
 	// Path, if set, is the program's file, and Args[0] only what it calls itself. Local alone reads it.
 	Path string
-	// Script, if set, is a file that the caller removes afterwards. Should flow be killed, Local does.
+	// Script, if set, is a file that the caller removes afterwards, as it does Script.*. Should flow be killed, Local does.
 	Script string
 	// Env is the whole environment. It holds secrets, so it is never written to a file.
 	Env            []string
@@ -75,4 +75,13 @@ type Interrupt struct {
 
 func (i Interrupt) Error() string {
 	return fmt.Sprintf("stopped by signal %d (%s)", i.Signal, i.Signal)
+}
+
+// sleep gives an error if ctx is done before, or by, the end of the pause.
+func sleep(ctx context.Context, pause time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(pause):
+	}
+	return ctx.Err()
 }

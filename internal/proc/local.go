@@ -15,7 +15,7 @@ type Local struct {
 	terminal chan struct{}
 	// grace is the time between asking a group to end and killing it.
 	grace time.Duration
-	// patience is how long a wait lasts before the user is told of it.
+	// patience is how long a wait lasts before the user is told of it, and the most that letLeave waits.
 	patience time.Duration
 }
 
@@ -78,6 +78,9 @@ func (l *Local) Run(ctx context.Context, command Command) error {
 	}
 	running := &process{launcher: l, group: g, say: command.Say, changes: g.watchLeader()}
 	err = running.supervise(ctx, streams.drained)
+	if err == nil && !command.KeepBackground {
+		running.letLeave(ctx)
+	}
 	if err != nil || !command.KeepBackground {
 		running.end(ctx, err == nil)
 	}
@@ -151,6 +154,19 @@ func failure(status syscall.WaitStatus) error {
 		return &ExitError{Status: status.ExitStatus()}
 	}
 	return nil
+}
+
+// letLeave waits while what a command left running is still starting: "setsid server &" is in the group until setsid
+// has run, which may be after the command has ended.
+func (p *process) letLeave(ctx context.Context) {
+	// One look may fall between two programs, when the one has ended and the other has not woken yet.
+	const enoughLooks, pause = 10, 5 * time.Millisecond
+	deadline := time.Now().Add(p.launcher.patience)
+	for idle := 0; idle < enoughLooks && p.group.alive() && time.Now().Before(deadline) && sleep(ctx, pause) == nil; {
+		if idle++; p.group.busy() {
+			idle = 0
+		}
+	}
 }
 
 // end returns once nothing of the group is left.

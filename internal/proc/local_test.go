@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"example.com/flow/internal/testenv"
 )
 
 func quickLocal(t *testing.T) *Local {
@@ -157,5 +159,34 @@ func TestLocalEndsLeftovers(t *testing.T) {
 		if test.alive {
 			g.signal(syscall.SIGKILL)
 		}
+	}
+}
+
+func TestLocalLetsAServerLeaveItsGroup(t *testing.T) {
+	testenv.Program(t, "setsid")
+	for _, start := range []string{
+		`setsid sh -c "$SERVER"`,
+		`setsid -f sh -c "$SERVER"`,
+		// This one is still on its way long after the command has ended.
+		`(i=0; while [ $i -lt 200000 ]; do i=$((i + 1)); done; exec setsid sh -c "$SERVER")`,
+	} {
+		c, _ := shellCommand(t, start+" >/dev/null 2>&1 &")
+		c.Env = append(c.Env, `SERVER=until [ -e go ] || [ ! -e "$PWD" ]; do sleep 0.01; done; echo 1 > served`)
+		c.Say = func(message string) { t.Errorf("%s: %s", start, message) }
+		l := quickLocal(t)
+		l.patience = time.Minute
+		if err := errors.Join(l.Run(t.Context(), c), os.WriteFile(filepath.Join(c.Dir, "go"), nil, 0o600)); err != nil || t.Failed() {
+			t.Fatal(err)
+		}
+		numberIn(t, c.Dir, "served")
+	}
+}
+
+func TestLocalEndsALeftoverThatNeverRests(t *testing.T) {
+	c, _ := shellCommand(t, `while :; do :; done >/dev/null 2>&1 & echo $$ > pid`)
+	l := quickLocal(t)
+	l.patience = 20 * time.Millisecond
+	if err := l.Run(t.Context(), c); err != nil || group(numberIn(t, c.Dir, "pid")).alive() {
+		t.Errorf("got %v, or the group is alive", err)
 	}
 }

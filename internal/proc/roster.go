@@ -27,7 +27,7 @@ groups=
 while read -r group script <&3 && [ -n "$group" ]; do
 	kill -s KILL -- "-$group"
 	groups="$groups $group"
-	[ -z "$script" ] || rm -f -- "$script" "$script".*
+	[ -z "$script" ] || rm -rf -- "$script" "$script".*
 done
 tries=0
 for group in $groups; do

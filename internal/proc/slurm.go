@@ -114,12 +114,3 @@ func slurmFilesIn(dir string) map[string]bool {
 	}
 	return files
 }
-
-func slurmPause(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(pause):
-		return ctx.Err()
-	}
-}

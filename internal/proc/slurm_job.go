@@ -44,7 +44,7 @@ func (j *slurmJob) watch(ctx context.Context, queue *slurmQueue) (slurmEntry, er
 	var entry slurmEntry
 	for {
 		age := time.Since(submitted)
-		if err := slurmPause(ctx, min(20*time.Millisecond+age/20, time.Second)); err != nil {
+		if err := sleep(ctx, min(20*time.Millisecond+age/20, time.Second)); err != nil {
 			return entry, err
 		}
 		files := slurmFilesIn(j.dir)
@@ -165,7 +165,7 @@ func (j *slurmJob) await(ctx context.Context, what string, shown func() bool) (b
 		if waited > 2*time.Second {
 			j.say("waiting for the shared folder to show " + what)
 		}
-		if err := slurmPause(ctx, min(20*time.Millisecond+waited/10, time.Second)); err != nil {
+		if err := sleep(ctx, min(20*time.Millisecond+waited/10, time.Second)); err != nil {
 			return false, err
 		}
 	}

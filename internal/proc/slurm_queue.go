@@ -54,7 +54,7 @@ func (q *slurmQueue) look(ctx context.Context, since time.Time) (map[string]slur
 	if q.asked.After(since) {
 		return q.jobs, q.err
 	}
-	if err := slurmPause(ctx, time.Until(q.asked.Add(slurmGap))); err != nil {
+	if err := sleep(ctx, time.Until(q.asked.Add(slurmGap))); err != nil {
 		return nil, err
 	}
 	// The user's own defaults for these programs would hide jobs.
