@@ -5,18 +5,19 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/flow/internal/shell"
 	"example.com/flow/internal/workspace"
 )
 
 // evalKind runs the body's first line in the shell, with the other lines in $CODE.
 type evalKind struct{ w *workspace.Workspace }
 
-func (evalKind) Spec() Spec { return bodySpec("eval") }
+func (k evalKind) Spec() Spec { return bodySpec(k.w, "eval") }
 
 func (k evalKind) Run(ctx context.Context, job *Job) error {
 	first, code, _ := strings.Cut(job.Body, "\n")
 	for _, list := range nameLists(job) {
-		if _, exported := job.Lookup(list.variable); !exported && len(list.artifacts) > 0 && mentions(code, list.variable) {
+		if _, exported := job.Lookup(list.variable); !exported && len(list.artifacts) > 0 && shell.Mentions(code, list.variable) {
 			return list.tooLong()
 		}
 	}

@@ -11,14 +11,28 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/notebook"
+	"example.com/flow/internal/option"
+	"example.com/flow/internal/shell"
 	"example.com/flow/internal/workspace"
 )
 
 type notebookKind struct{ w *workspace.Workspace }
 
+type notebookOptions struct {
+	kernel string
+	// hidesCode is -code.
+	hidesCode bool
+}
+
 func (k notebookKind) Spec() Spec {
-	return Spec{Name: "notebook", Options: []string{"kernel", "code"}, Process: true, Check: checkNotebook, Variables: notebookVariables}
+	defs := option.Defs[notebookOptions]{
+		option.Text("kernel", func(o *notebookOptions) *string { return &o.kernel }),
+		option.Of("code", "+code or -code", func(o *notebookOptions) *bool { return &o.hidesCode },
+			func(text string) (hides, ok bool) { return text == "false", text == "true" || text == "false" }),
+	}
+	return Spec{Name: "notebook", Options: defs.Keys(), Parse: processParser(k.w, defs), Process: true, Check: checkNotebook, Variables: notebookVariables}
 }
 
 // withExtension picks the files that have one of the extensions, in any letter case.
@@ -36,7 +50,7 @@ func checkNotebook(job *Job) error {
 		return errors.New("[notebook] needs an .ipynb file among its inputs")
 	}
 	if strings.TrimSpace(job.Body) != "" {
-		return errors.New("[notebook] takes no body: give the notebook its parameters as variables, with NAME=value above the step")
+		return diag.New("give the notebook its parameters as variables, with NAME=value above the step", "[notebook] takes no body")
 	}
 	return nil
 }
@@ -82,7 +96,8 @@ func (k notebookKind) run(ctx context.Context, job *Job, source Artifact) error 
 	}
 	defer func() { _ = os.RemoveAll(folder) }()
 	scratch := notebook.Scratch(folder)
-	if n, err = scratch.Execute(n, job.Options.Text("kernel"), nbconvert); err != nil {
+	options, _ := job.Parsed.(notebookOptions)
+	if n, err = scratch.Execute(n, options.kernel, nbconvert); err != nil {
 		return err
 	}
 	for i, p := range parameters {
@@ -94,7 +109,7 @@ func (k notebookKind) run(ctx context.Context, job *Job, source Artifact) error 
 	// Any further outputs are the notebook's own to write.
 	if pages := withExtension(job.Outputs, ".html", ".htm"); len(pages) > 0 {
 		title := strings.TrimSuffix(path.Base(source.Name), path.Ext(source.Name))
-		page, err := scratch.HTML(n, title, job.Options.Bool("code", true), nbconvert)
+		page, err := scratch.HTML(n, title, !options.hidesCode, nbconvert)
 		if err != nil {
 			return err
 		}
@@ -124,7 +139,7 @@ func (k notebookKind) read(ctx context.Context, source Artifact) (*notebook.Note
 func (k notebookKind) nbconvert(ctx context.Context, job *Job) (notebook.Nbconvert, error) {
 	program, err := findProgram(job, "jupyter-nbconvert")
 	if err != nil {
-		return nil, fmt.Errorf("%w (pip install nbconvert ipykernel)", err)
+		return nil, diag.New("pip install nbconvert ipykernel", "%s", diag.From(err).Cause)
 	}
 	return func(args ...string) error {
 		c := command(k.w, job, append([]string{program}, args...)...)
@@ -139,7 +154,7 @@ func (k notebookKind) nbconvert(ctx context.Context, job *Job) (notebook.Nbconve
 func injectParameters(job *Job, n *notebook.Notebook) ([]notebook.Parameter, error) {
 	names := slices.Collect(maps.Keys(job.Vars))
 	for _, entry := range job.Env {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "INPUT") || strings.HasPrefix(name, "OUTPUT") {
+		if name, _, _ := strings.Cut(entry, "="); shell.InFamily(name, "INPUT") || shell.InFamily(name, "OUTPUT") {
 			names = append(names, name)
 		}
 	}

@@ -10,37 +10,53 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/dialect"
+	"example.com/flow/internal/option"
 	"example.com/flow/internal/proc"
+	"example.com/flow/internal/shell"
 	"example.com/flow/internal/workspace"
+	"example.com/flow/parser"
 )
 
-// noStdin is Drake's switch that keeps a step from reading standard input.
-const noStdin = "no-stdin"
-
-// bodySpec describes a kind that hands its body to a program.
-func bodySpec(name string) Spec {
-	return Spec{Name: name, Options: []string{noStdin}, NeedsBody: true, Process: true}
+// bodyOptions are those of a kind that hands its body to a program.
+type bodyOptions struct {
+	// noStdin is Drake's switch that keeps a step from reading standard input.
+	noStdin bool
 }
 
-// command describes args as the job's process. The executor has vetted the options read here.
+func bodySpec(w *workspace.Workspace, name string) Spec {
+	defs := option.Defs[bodyOptions]{option.Switch("no-stdin", func(o *bodyOptions) *bool { return &o.noStdin })}
+	return Spec{Name: name, Options: defs.Keys(), Parse: processParser(w, defs), NeedsBody: true, Process: true}
+}
+
+// processParser gives the Spec.Parse of a kind whose Parsed is a T. A Drakefile's mistakes are passed over, as in Drake.
+func processParser[T any](w *workspace.Workspace, defs option.Defs[T]) func(parser.Options) (any, error) {
+	return func(options parser.Options) (any, error) {
+		var parsed T
+		for _, given := range options {
+			if _, err := defs.Set(&parsed, given.Key, given.Value); err != nil && dialect.Of(w.Strict).RefusesMistakes {
+				fault := diag.From(err)
+				return nil, &parser.Error{Pos: given.Pos, Cause: fault.Cause, Fix: fault.Fix}
+			}
+		}
+		return parsed, nil
+	}
+}
+
+// command describes args as the job's process.
 func command(w *workspace.Workspace, job *Job, args ...string) proc.Command {
 	c := proc.Command{
 		Name: job.Pos.String(), Args: args, Env: job.Env, Dir: job.Dir,
 		Stdin: job.Stdin, Stdout: job.Stdout, Stderr: job.Stderr, Say: job.Say,
 		KeepBackground: !dialect.Of(w.Strict).EndsBackground,
-		Memory:         job.Options.Text("memory"),
-		Partition:      job.Options.Text("partition"),
+		CPUs:           job.Settings.CPUs, Memory: job.Settings.Memory, Partition: job.Settings.Partition, Timeout: job.Settings.Timeout,
 	}
-	if job.Options.Bool(noStdin, false) {
+	if options, _ := job.Parsed.(bodyOptions); options.noStdin {
 		c.Stdin = nil
 	}
-	c.CPUs, _ = strconv.Atoi(job.Options.Text("cpus"))
-	c.Timeout, _ = time.ParseDuration(job.Options.Text("timeout"))
 	if len(job.Outputs) > 0 {
 		c.Name = job.Outputs[0].Name
 	}
@@ -61,12 +77,7 @@ func launch(ctx context.Context, w *workspace.Workspace, job *Job, c proc.Comman
 	return launcher.Run(ctx, c)
 }
 
-func place(job *Job) string {
-	if on := job.Options.Text("on"); on != "" {
-		return on
-	}
-	return "local"
-}
+func place(job *Job) string { return cmp.Or(job.Settings.On, "local") }
 
 // findProgram returns the first of names that is on the job's PATH.
 func findProgram(job *Job, names ...string) (string, error) {
@@ -81,20 +92,18 @@ func findProgram(job *Job, names ...string) (string, error) {
 			}
 		}
 	}
-	return "", fmt.Errorf("%s is not on the PATH: install it, or add its folder to PATH", strings.Join(names, " or "))
+	return "", diag.New("install it, or add its folder to PATH", "%s is not on the PATH", strings.Join(names, " or "))
 }
 
-// launchScript runs the program in args on a file that holds text. The file is private and goes when the program
-// ends. As an argument the text, and any secret pasted into it, would show in every user's list of processes.
-func launchScript(ctx context.Context, w *workspace.Workspace, job *Job, text string, args ...string) error {
-	return withScript(w, text, func(script string) error {
-		c := command(w, job, append(slices.Clip(args), script)...)
-		c.Script = script
-		return launch(ctx, w, job, c)
-	})
+// launchScript runs the program in args on the file at path, which is from withScript.
+func launchScript(ctx context.Context, w *workspace.Workspace, job *Job, path string, args ...string) error {
+	c := command(w, job, append(slices.Clip(args), path)...)
+	c.Script = path
+	return launch(ctx, w, job, c)
 }
 
-// withScript hands run the path of a file that holds text for as long as run lasts.
+// withScript hands run the path of a private file that holds text for as long as run lasts. As an argument the
+// text, and any secret pasted into it, would show in every user's list of processes.
 func withScript(w *workspace.Workspace, text string, run func(path string) error) error {
 	file, err := os.CreateTemp(w.TempDir, "body-")
 	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(w.TempDir, 0o700) == nil {
@@ -109,22 +118,6 @@ func withScript(w *workspace.Workspace, text string, run func(path string) error
 		return fmt.Errorf("cannot write the body to a file: %w", err)
 	}
 	return run(file.Name())
-}
-
-// mentions reports whether text holds name as a whole word.
-func mentions(text, name string) bool {
-	inWord := func(b byte) bool { return b == '_' || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z' }
-	for from := 0; ; {
-		at := strings.Index(text[from:], name)
-		if at < 0 {
-			return false
-		}
-		at += from
-		from = at + len(name)
-		if (at == 0 || !inWord(text[at-1])) && (from == len(text) || !inWord(text[from])) {
-			return true
-		}
-	}
 }
 
 // nameList is $INPUTS or $OUTPUTS.
@@ -147,9 +140,9 @@ func (l nameList) values() []string {
 	return values
 }
 
-func (l nameList) tooLong() error {
-	return fmt.Errorf("the %d names of $%s are too many for a program's environment or arguments: read them from the file $%[2]s_FILE, one a line",
-		len(l.artifacts), l.variable)
+func (l nameList) tooLong() *diag.Error {
+	return diag.New("read them from the file $"+l.variable+"_FILE, one a line",
+		"the %d names of $%s are too many for a program's environment or arguments", len(l.artifacts), l.variable)
 }
 
 // overlongLists are those that the body uses and that are too long to be in the environment.
@@ -158,10 +151,11 @@ func overlongLists(job *Job) (lists []nameList) {
 		if _, exported := job.Lookup(list.variable); exported || len(list.artifacts) == 0 {
 			continue
 		}
-		if mentions(job.Body, list.variable) {
+		if shell.Mentions(job.Body, list.variable) {
 			lists = append(lists, list)
-		} else if !mentions(job.Body, list.variable+"_FILE") && job.Warn != nil {
-			job.Warn(list.tooLong().Error())
+		} else if !shell.Mentions(job.Body, list.variable+"_FILE") && job.Warn != nil {
+			fault := list.tooLong()
+			job.Warn(fault.Cause + ": " + fault.Fix)
 		}
 	}
 	return lists

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -25,7 +26,14 @@ type shellStep struct {
 }
 
 func newShellStep(t testing.TB, strict bool, inputs ...string) *shellStep {
-	s := &shellStep{w: &workspace.Workspace{Dir: t.TempDir(), TempDir: t.TempDir(), Strict: strict, Launchers: map[string]proc.Launcher{"local": proc.NewLocal("")}}}
+	return newShellStepIn(t, t.TempDir(), t.TempDir(), strict, inputs...)
+}
+
+func newShellStepIn(t testing.TB, dir, tempDir string, strict bool, inputs ...string) *shellStep {
+	if err := errors.Join(os.MkdirAll(dir, 0o700), os.MkdirAll(tempDir, 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	s := &shellStep{w: &workspace.Workspace{Dir: dir, TempDir: tempDir, Strict: strict, Launchers: map[string]proc.Launcher{"local": proc.NewLocal("")}}}
 	s.Job = Job{Dir: s.w.Dir, Stdout: &s.out, Stderr: &s.err, Env: []string{"PATH=" + os.Getenv("PATH"), "LC_ALL=C"}}
 	s.Warn = func(message string) { s.warnings = append(s.warnings, message) }
 	s.Inputs, s.Outputs = s.family("INPUT", inputs), s.family("OUTPUT", []string{"out"})
@@ -189,7 +197,41 @@ func TestShellKeepsNamesWhole(t *testing.T) {
 			s.wantOutput(t, body, want)
 		}
 	}
-	newShellStep(t, true, "a b").wantFailure(t, "shell", "cat $INPUT; fi", "does not parse")
+}
+
+func TestShellSaysWhatItCannotDoForTextThatDoesNotParse(t *testing.T) {
+	s := newShellStep(t, true, "a b")
+	s.wantFailure(t, "shell", "true\n((cat $INPUT) | cat)", "cannot keep $INPUT one word, since the body does not parse from line 2")
+	if s.wantOutput(t, `((cat "$INPUT") | cat); cat $INPUT`, "0\n0\n"); len(s.warnings) > 0 {
+		t.Errorf("got the warnings %q", s.warnings)
+	}
+	if s.wantOutput(t, "true\n((echo a$(false)) | cat)", "a\n"); len(s.warnings) != 1 || !strings.Contains(s.warnings[0], "line 2") {
+		t.Errorf("got the warnings %q", s.warnings)
+	}
+}
+
+func TestShellFailsWhenAWriterIsCutShort(t *testing.T) {
+	const script = `echo 'yes; echo new > "$OUTPUT"' > late.sh; echo 'seq 200000 | tee "$OUTPUT/a.csv"' > parts.sh; `
+	s := newShellStep(t, true)
+	if err := os.WriteFile(s.Outputs[0].Path, []byte("old\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s.wantFailure(t, "shell", script+"sh -e late.sh | head -1", "line 1 of the body was cut short, and out was not written")
+
+	s = newShellStep(t, true)
+	s.Outputs[0].Glob = s.Outputs[0].Path + "/*.csv"
+	s.wantOutput(t, "mkdir $OUTPUT; cd $OUTPUT; yes | tee log | head -1", "y\n")
+	s.wantFailure(t, "shell", script+"sh parts.sh | head -1; echo went on", "cut short")
+
+	s = newShellStep(t, true)
+	s.Outputs[0] = Artifact{Name: "db:out", Database: "db", Table: "out"}
+	s.wantOutput(t, "env yes | head -1", "y\n")
+	s.wantFailure(t, "shell", "env yes $OUTPUT | head -1; echo went on", "cut short")
+
+	testenv.Program(t, "python3")
+	newShellStep(t, true).wantFailure(t, "shell", `python3 -c 'import os
+with open(os.environ["OUT" + "PUT"], "w") as out:
+  while True: print(1, file=out); print(1)' | head -1; echo went on`, "BrokenPipeError")
 }
 
 func TestShellQuotesPastedPaths(t *testing.T) {
