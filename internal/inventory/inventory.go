@@ -3,6 +3,7 @@
 package inventory
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -27,6 +28,9 @@ type Inventory struct {
 
 	// replaced holds, for each output that has a version on the branch, the keys of its parts on the main line.
 	replaced sync.Map
+	// unrecorded are the globs that have been made on the branch, and of which any match on the main line may be a part.
+	unrecorded     []*wildcard.Pattern
+	findUnrecorded sync.Once
 }
 
 // Made reports whether the journal has a record of this version of a thing.
@@ -116,7 +120,10 @@ func (inv *Inventory) Versions(g *dag.Graph, r ref.Ref) []ref.Ref {
 // IsReplaced is true for a part on the main line, if its step has made other parts on the branch.
 func (inv *Inventory) IsReplaced(r ref.Ref) bool {
 	owner := inv.OwnerOf(r)
-	if owner == "" || owner == r.Path || !inv.Made(inv.Branch.On(ref.File(owner))) {
+	if owner == "" {
+		inv.findUnrecorded.Do(inv.listUnrecorded)
+		return slices.ContainsFunc(inv.unrecorded, func(glob *wildcard.Pattern) bool { return glob.Match(r.Path, nil) })
+	} else if owner == r.Path || !inv.Made(inv.Branch.On(ref.File(owner))) {
 		return false
 	}
 	parts, _ := inv.replaced.LoadOrStore(owner, sync.OnceValue(func() map[string]bool {
@@ -130,6 +137,16 @@ func (inv *Inventory) IsReplaced(r ref.Ref) bool {
 		return keys
 	}))
 	return parts.(func() map[string]bool)()[inv.Key(r)]
+}
+
+func (inv *Inventory) listUnrecorded() {
+	var record stale.Manifest
+	for _, key := range inv.Journal.Keys() {
+		glob := inv.Branch.Read(ref.File(inv.Name(key)))
+		if glob.OnBranch != "" && strings.Contains(glob.Path, "*") && (!inv.Journal.Lookup(inv.Key(glob.Mainline()), &record) || record.Doubtful) {
+			inv.unrecorded = append(inv.unrecorded, wildcard.Compile(glob.Path, '/', nil))
+		}
+	}
 }
 
 // IsBranchFile tells a.csv#try from a source that just has a # in its name.

@@ -101,7 +101,8 @@ func (j *Journal) lose(how string) {
 	j.apply(string(rune(frameLost)))
 }
 
-// recallOutputs learns from the history which files flow has made, or an orphan would pass for a source. Such a record vouches for nothing.
+// recallOutputs learns from the history which files flow has made, or an orphan would pass for a source. Such a record vouches
+// for nothing, not even that the file has not been edited.
 func (j *Journal) recallOutputs() {
 	runs, _ := j.folder.Runs(RunsKept)
 	for _, run := range runs {
@@ -113,7 +114,7 @@ func (j *Journal) recallOutputs() {
 			// A branch's file may have been merged since.
 			for _, key := range [...]string{span.Name, branch.On(ref.File(span.Name)).Stored()} {
 				if _, known := j.latest[key]; !known {
-					j.apply(string(appendRecord([]byte{frameRecord}, &stale.Manifest{Outputs: []stale.Stamp{{Key: key, Size: -1}}})))
+					j.apply(string(appendRecord([]byte{frameRecord}, &stale.Manifest{Outputs: []stale.Stamp{{Key: key, Size: -1, Flags: stale.Edited}}})))
 				}
 			}
 		}

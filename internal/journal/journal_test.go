@@ -84,7 +84,7 @@ func TestAForcedStepIsPendingUntilItHasARecord(t *testing.T) {
 	j := open(t, f)
 	must(t, j.Force([]string{"a", "b"}))
 	put(t, j, sample("a", 1))
-	must(t, os.WriteFile(j.path(), j.compacted(), 0o666))
+	must(t, os.WriteFile(j.path(), j.compact(), 0o666))
 	if j = open(t, f); j.Pending("a") || !j.Pending("b") {
 		t.Errorf("pending: %v", j.pending)
 	}
@@ -102,7 +102,7 @@ func FuzzJournal(f *testing.F) {
 		}
 		version := map[bool]int{false: 1, true: journalVersion}[today]
 		before := parse(append(appendFrame(appendFrame(fmt.Appendf(nil, headerFormat, version), first), second), end...))
-		after := parse(before.compacted())
+		after := parse(before.compact())
 		if !slices.Equal(before.Keys(), after.Keys()) || !maps.Equal(before.pending, after.pending) || before.Lost() != after.Lost() || after.Damage != "" {
 			t.Fatalf("%q became %q (%s)", before.Keys(), after.Keys(), after.Damage)
 		}
@@ -113,6 +113,18 @@ func FuzzJournal(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestATextThatCompactionDroppedIsWrittenAgain(t *testing.T) {
+	f := newFolder(t)
+	j := open(t, f)
+	put(t, j, sample("out", 1))
+	must(t, os.Truncate(j.path(), j.size-1))
+	put(t, open(t, f), sample("out", 1))
+	var got stale.Manifest
+	if open(t, f).Lookup("out", &got); !reflect.DeepEqual(&got, sample("out", 1)) {
+		t.Errorf("got %+v", got)
+	}
 }
 
 func TestCompactionKeepsTheLatest(t *testing.T) {

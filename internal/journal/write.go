@@ -21,7 +21,7 @@ func (j *Journal) OpenForWriting() (err error) {
 	}
 	const slack = 1000
 	if j.loaded == nil || j.outdated || j.Damage != "" || len(j.frames) > 2*len(j.latest)+slack {
-		if err := replaceFile(j.path(), j.compacted(), j.loaded != nil); err != nil {
+		if err := replaceFile(j.path(), j.compact(), j.loaded != nil); err != nil {
 			return err
 		}
 	}
@@ -33,13 +33,13 @@ func (j *Journal) OpenForWriting() (err error) {
 	return err
 }
 
-func (j *Journal) compacted() []byte {
+// compact spells the journal without what is outdated.
+func (j *Journal) compact() []byte {
 	live := make([]bool, len(j.frames))
 	for _, at := range j.latest {
 		live[at] = true
 	}
-	text := fmt.Appendf(nil, headerFormat, journalVersion)
-	written := map[uint64]bool{}
+	text, written := fmt.Appendf(nil, headerFormat, journalVersion), map[uint64]bool{}
 	var record stale.Manifest
 	for at := 0; at <= len(j.frames); at++ {
 		if j.lost && at == int(j.doubtful) {
@@ -67,6 +67,8 @@ func (j *Journal) compacted() []byte {
 	for _, name := range slices.Sorted(maps.Keys(j.branches)) {
 		text = appendFrame(text, branchPayload(name, j.branches[name]))
 	}
+	// A text that leaves the file must be written again with the next record that has it.
+	maps.DeleteFunc(j.texts, func(hash uint64, _ string) bool { return !written[hash] })
 	return text
 }
 

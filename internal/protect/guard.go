@@ -206,7 +206,7 @@ func (g *Guard) isOldPart(file, glob ref.Ref) bool {
 	plan := g.step.Plan
 	owner := plan.OwnerOf(file)
 	if owner == "" {
-		return g.step.Lost && g.step.Record == nil || file.OnBranch != ""
+		return g.step.Lost && (g.step.Record == nil || g.step.Record.Doubtful) || file.OnBranch != ""
 	}
 	return owner == glob.Stored() || !plan.Graph.HasOutput(parser.Local, plan.Branch.Read(ref.File(owner)).Path)
 }
