@@ -82,7 +82,7 @@ func (v *View) borrow(ctx context.Context) error {
 		return nil
 	}
 	v.mark = v.keeper.Folder.NewMark([]string{v.stage})
-	v.mark.Borrowed = true
+	v.mark.Borrowed, v.sources = true, map[string]resource.State{}
 	seen := map[string]bool{}
 	makeWay := func(paths ...string) {
 		for _, path := range paths {
@@ -106,7 +106,12 @@ func (v *View) borrow(ctx context.Context) error {
 			return err
 		}
 		for _, file := range files {
-			makeWay(v.unstage(file))
+			if path := v.unstage(file); !seen[path] && v.maybeSource(out, path) {
+				seen[path] = true
+				v.keepInSight(path)
+			} else {
+				makeWay(path)
+			}
 		}
 		for _, file := range others {
 			v.mark.Strangers = append(v.mark.Strangers, journal.Name(v.unstage(file)))
@@ -119,6 +124,9 @@ func (v *View) borrow(ctx context.Context) error {
 	}
 	if err := v.keeper.Keep(v.mark); err != nil {
 		return err
+	}
+	for path := range v.sources {
+		v.sources[path], _ = v.keeper.Local.Stat(ref.File(path))
 	}
 	// "cat $INPUT/*" would stumble over an emptied folder.
 	for _, path := range v.hidden {
@@ -153,9 +161,7 @@ func (v *View) filesAt(ctx context.Context, out placed, root string) (files, oth
 	for _, path := range paths {
 		path = local.Absolute(path)
 		name := plan.Branch.Read(ref.File(v.unstage(path)))
-		_, isNamed := plan.Graph.Find(parser.Local, name.Path)
-		isSource := isNamed && !out.staged && !out.Glob && name.OnBranch == "" && v.isSource(name)
-		if isSource || v.step.IsOthers(name.Path) || plan.IsBranchFile(plan.Graph, name.Path) || name.OnBranch != "" && root != local.Absolute(out.Stored()) {
+		if !out.staged && v.isUntouchedSource(name) || v.step.IsOthers(name.Path) || plan.IsBranchFile(plan.Graph, name.Path) || name.OnBranch != "" && root != local.Absolute(out.Stored()) {
 			others = append(others, path)
 		} else {
 			files = append(files, path)
@@ -164,12 +170,26 @@ func (v *View) filesAt(ctx context.Context, out placed, root string) (files, oth
 	return files, others, err
 }
 
-// isSource is true for a file that lay in an output folder before the step, and that flow did not make.
-func (v *View) isSource(file ref.Ref) bool {
-	if v.mainline != nil {
-		return slices.Contains(v.mark.Strangers, journal.Name(file.Path))
+// maybeSource is true for a file in an output folder that a step reads, and that flow has no record of.
+func (v *View) maybeSource(out placed, path string) bool {
+	plan := v.step.Plan
+	_, isNamed := plan.Graph.Find(parser.Local, path)
+	return isNamed && !out.Glob && ref.Inside(path, out.Path) && !plan.Made(ref.File(path))
+}
+
+// keepInSight leaves a copy of a source in its place, since the step may turn out to write it.
+func (v *View) keepInSight(path string) {
+	if v.sources[path], _ = v.keeper.Local.Stat(ref.File(path)); v.sources[path].Link {
+		v.mark.Strangers = append(v.mark.Strangers, journal.Name(path))
+	} else {
+		v.mark.Kept = append(v.mark.Kept, v.keeper.Entry(path, journal.Swapped))
 	}
-	return !v.step.Plan.Made(file)
+}
+
+func (v *View) isUntouchedSource(file ref.Ref) bool {
+	before, isSource := v.sources[file.Stored()]
+	now, _ := v.keeper.Local.Stat(file)
+	return isSource && now == before
 }
 
 // moveOutput moves the files of an output that is no glob from one root to another.

@@ -35,6 +35,8 @@ type View struct {
 	mark *journal.Mark
 	// mainline is how the main line's versions of the staged outputs stood.
 	mainline map[string]resource.State
+	// sources is how those in the step's output folders stood.
+	sources map[string]resource.State
 }
 
 // placed is a version of a file, folder or glob, and whether the step sees it on the stage or in its own place.

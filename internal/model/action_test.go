@@ -14,7 +14,7 @@ func (w *world) act() {
 	c := w.home
 	actions := []func(){
 		c.editSource, c.editSource, c.editSource, c.changeSamples, c.changeSamples, c.changeLogs, c.editWorkflow, c.editWorkflow, c.editWorkflow,
-		c.deleteOutput, c.editOutput, c.accept, c.clean, c.prune, c.loseJournal, c.misuseOption,
+		c.deleteOutput, c.editOutput, c.accept, c.clean, func() { c.prune(line{branch: c.drawLine().branch}) }, c.loseJournal, c.misuseOption,
 		c.runSome, c.runSome, c.runSome, c.runSome, c.runSome, c.runSome, c.fail, c.fail, c.fail, c.kill, c.kill,
 		c.tryBranch, c.merge, w.useClone, w.useClone,
 	}
@@ -62,6 +62,12 @@ func (c *checkout) attempt(l line, target *step, force bool, killAt int) result 
 		args = append(args, name)
 	}
 	r := c.flow(l, killAt, args...)
+	// With no record of a loop, what it left over is an orphan like any other.
+	if c.forgetful && strings.Contains(r.said, "which flow made and no step makes now") {
+		c.prune(line{})
+		c.prune(l)
+		return c.attempt(l, target, force, killAt)
+	}
 	c.checkRun(l, r, selected, exempt)
 	if r.status == 0 && target == nil {
 		c.checkLeftOut(r)
@@ -284,14 +290,14 @@ func (c *checkout) clean() {
 	}
 }
 
-func (c *checkout) prune() {
+func (c *checkout) prune(l line) {
 	c.recover()
-	if c.flow(line{}, 0, "--prune").status != 0 {
+	if c.flow(l, 0, "--prune").status != 0 {
 		c.Fatal("--prune failed")
 	}
-	for key := range c.fresh[""] {
-		if values, _ := c.read(key); len(values) == 0 && !strings.Contains(key, "*") && strings.ContainsAny(key, ".:") {
-			delete(c.fresh[""], key)
+	for key := range c.fresh[l.branch] {
+		if values, _ := c.read(c.stored(l, key)); len(values) == 0 && !strings.Contains(key, "*") && strings.ContainsAny(key, ".:") {
+			delete(c.fresh[l.branch], key)
 		}
 	}
 }
