@@ -42,8 +42,11 @@ type details struct {
 	Require     []string          `json:"require,omitempty"`
 	Basis       string            `json:"basis,omitempty"`
 	Conventions table.Conventions `json:"conventions,omitempty"`
-	View        *viewDefinition   `json:"view,omitempty"`
-	Digest      string            `json:"digest,omitempty"`
+	// Recipe is Appending.Recipe. Lacking are the columns that the last upsert's inputs did not have.
+	Recipe  string          `json:"recipe,omitempty"`
+	Lacking []string        `json:"lacking,omitempty"`
+	View    *viewDefinition `json:"view,omitempty"`
+	Digest  string          `json:"digest,omitempty"`
 	// Watch is nil for a table whose edits flow has never looked for. Edits are those from before Watch was taken.
 	Watch *Inspection `json:"watch,omitempty"`
 	Edits string      `json:"edits,omitempty"`
@@ -207,6 +210,22 @@ func (s *Session) claim(ctx context.Context, name Name) (entry, error) {
 	e, err := s.entry(ctx, name)
 	if err == nil && e.kind != Missing && !e.owned {
 		err = diag.New("give the output another name, or hand the table over with: flow --adopt "+s.label(name), "%s was not made by flow, so flow will not change it", s.label(name))
+	}
+	return e, err
+}
+
+func (s *Session) claimWithInputs(ctx context.Context, stored string) (entry, error) {
+	e, err := s.claim(ctx, s.Resolve(stored))
+	if err == nil {
+		err = s.loadInputs(ctx, &e)
+	}
+	return e, err
+}
+
+func (s *Session) entryWithInputs(ctx context.Context, stored string) (entry, error) {
+	e, err := s.entry(ctx, s.Resolve(stored))
+	if err == nil {
+		err = s.loadInputs(ctx, &e)
 	}
 	return e, err
 }

@@ -4,88 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 
 	"example.com/flow/internal/diag"
-	"example.com/flow/internal/table"
 )
-
-// OriginColumn holds the number of the input that each row came from. An appended
-// table keeps it, and flow leaves it out wherever it reads one.
-const OriginColumn = ownPrefix + "input"
-
-// ExistingTable is the table that an append or upsert adds to, as it was when the step began.
-type ExistingTable struct {
-	// Columns is nil if the rows start a new table.
-	Columns     []table.Column
-	Conventions table.Conventions
-	// Inputs are the inputs that appends have taken.
-	Inputs []AppendedInput
-	// LastNumber is the highest that any input has had.
-	LastNumber int64
-
-	// entry is the target itself or, for a new branch, the table that it starts from.
-	entry     entry
-	hasOrigin bool
-}
-
-// Existing finds what the target holds, for Append or Upsert.
-func (s *Session) Existing(ctx context.Context, target Target, mode Mode) (ExistingTable, error) {
-	e, err := s.claim(ctx, s.Resolve(target.Stored))
-	if err == nil && e.kind == Missing && target.Stored != target.Table {
-		e, err = s.entry(ctx, s.Resolve(target.Table))
-	}
-	if err == nil {
-		err = s.loadInputs(ctx, &e)
-	}
-	if err != nil || e.kind != Table {
-		return ExistingTable{}, err
-	}
-	if e.Mode == Replace && mode == Append {
-		if afresh, err := s.startsAfresh(e, target.Inputs); afresh || err != nil {
-			return ExistingTable{}, err
-		}
-		e.inputs = nil
-	}
-	columns, err := s.columns(ctx, e.name, sampleRows)
-	existing := ExistingTable{Columns: visible(columns), Conventions: e.Conventions, Inputs: e.inputs, entry: e}
-	existing.hasOrigin = len(existing.Columns) < len(columns)
-	for _, taken := range existing.Inputs {
-		existing.LastNumber = max(existing.LastNumber, taken.Number)
-	}
-	if err != nil || !existing.hasOrigin || existing.LastNumber > 0 {
-		return existing, err
-	}
-	// The rows have numbers from before the table was adopted, or had another mode.
-	found, err := s.collect(ctx, Statement{SQL: "SELECT coalesce(max(" + s.Quote(OriginColumn) + "), 0) FROM " + s.quoted(e.name)})
-	if err == nil {
-		existing.LastNumber, err = strconv.ParseInt(found.rows[0][0], 10, 64)
-	}
-	return existing, err
-}
-
-// startsAfresh decides for an append to a table that mode:replace made, whose rows do not say
-// where they came from. Keeping them would double those of any input that the step still has.
-func (s *Session) startsAfresh(e entry, inputs []string) (bool, error) {
-	present := map[string]bool{}
-	for _, name := range inputs {
-		present[name] = true
-	}
-	var still, gone []string
-	for _, taken := range e.inputs {
-		if present[taken.Name] {
-			still = append(still, taken.Name)
-		} else {
-			gone = append(gone, taken.Name)
-		}
-	}
-	if len(still) > 0 && len(gone) > 0 {
-		return false, diag.New("for one run, give the step all of those inputs or none of them; or drop the table",
-			"%s was made by mode:replace, so an append cannot tell the rows of %s, which it would add again, from those of %s, which it must keep",
-			s.label(e.name), table.List(still), table.List(gone))
-	}
-	return len(still) > 0, nil
-}
 
 // growth is a change to the rows of an existing table, whose new rows have passed their checks.
 type growth struct {
@@ -119,7 +40,7 @@ func (s *Session) grow(ctx context.Context, g growth) error {
 	if old.name == name && (len(old.Key) == 0 || slices.Equal(old.Key, g.rules.Key)) {
 		return s.growInPlace(ctx, g)
 	}
-	return s.publish(ctx, name, &g.record, func(staged Name) error {
+	return s.publish(ctx, name, &g.record, nil, func(staged Name, _ entry) error {
 		return inOrder(
 			func() error {
 				return s.conn.CreateAs(ctx, staged, Statement{SQL: "SELECT * FROM " + s.quoted(old.name)})

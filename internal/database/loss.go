@@ -3,7 +3,12 @@ package database
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"io"
 	"slices"
+
+	"example.com/flow/internal/diag"
+	"example.com/flow/internal/table"
 )
 
 // lostRows counts the rows of an accumulated table that would be gone for good if the table next, made of these
@@ -18,12 +23,12 @@ func (s *Session) lostRows(ctx context.Context, old entry, next Name, inputs []A
 		return 0, err
 	}
 	if old.Mode == Append && slices.Contains(oldColumns, OriginColumn) {
-		before.where = s.notFrom(numbersIn(old.inputs, newInputSet(inputs)))
+		before.where = "NOT (" + s.isFrom("t.", newInputSet(inputs).numbersOf(old.inputs)) + ")"
 		if slices.Contains(nextColumns, OriginColumn) {
-			after.where = s.notFrom(numbersIn(inputs, newInputSet(old.inputs)))
+			after.where = "NOT (" + s.isFrom("t.", newInputSet(old.inputs).numbersOf(inputs)) + ")"
 		}
 	}
-	if byKey && len(old.Key) > 0 {
+	if byKey && len(old.Key) > 0 && containsAll(nextColumns, old.Lacking) {
 		before.by = old.Key
 	}
 	if !containsAll(nextColumns, before.by) {
@@ -48,21 +53,91 @@ func containsAll(list, wanted []string) bool {
 	return !slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(list, name) })
 }
 
-// numbersIn gives the numbers of those inputs that the set has.
-func numbersIn(inputs []AppendedInput, set inputSet) []int64 {
-	var numbers []int64
-	for _, input := range inputs {
-		if set.has(input) {
-			numbers = append(numbers, input.Number)
+// guard comes before staged, which r describes, takes the place of old. It refuses to drop accumulated rows that are found nowhere else.
+func (s *Session) guard(ctx context.Context, target Target, staged Name, r *record, old entry) error {
+	if old.kind == Table && r.Mode == Append {
+		// It starts afresh after mode:replace, and from now on keeps what it has.
+		before, _, err := s.wholeTable(ctx, old.name)
+		if err != nil {
+			return err
 		}
+		after, columns, err := s.wholeTable(ctx, staged)
+		if err != nil {
+			return err
+		}
+		if after.by = before.by; !containsAll(columns, before.by) {
+			after = selection{from: before.from, where: "1 = 0", by: before.by}
+		}
+		return s.setAside(ctx, target, before, after)
 	}
-	return numbers
+	if lost, err := s.lostBy(ctx, target, staged, &old); err != nil {
+		return err
+	} else if lost > 0 {
+		return s.refuseLoss(target, old, r.Mode, lost)
+	}
+	if !target.onBranch() || r.accumulates() {
+		return nil
+	}
+	// The merge cannot look at the inputs, so it is told now that the main line's table can be spared.
+	main, err := s.entry(ctx, s.Resolve(target.Table))
+	if err != nil || !main.accumulates() {
+		return err
+	}
+	edits, err := s.editsOf(ctx, main)
+	if err != nil {
+		return err
+	}
+	lost, err := s.lostBy(ctx, target, staged, &main)
+	if lost == 0 {
+		r.Covers = main.state(edits)
+	}
+	return err
 }
 
-// notFrom is the condition that a row of t came from none of these inputs.
-func (s *Session) notFrom(numbers []int64) string {
-	if len(numbers) == 0 {
-		return "1 = 1"
+// lostBy is lostRows for a step's new table. It loads the inputs of old.
+func (s *Session) lostBy(ctx context.Context, target Target, staged Name, old *entry) (int64, error) {
+	if old.kind != Table || !old.accumulates() {
+		return 0, nil
 	}
-	return "coalesce(t." + s.Quote(OriginColumn) + ", 0) NOT IN (" + joinNumbers(numbers) + ")"
+	if err := s.loadInputs(ctx, old); err != nil {
+		return 0, err
+	}
+	return s.lostRows(ctx, *old, staged, target.Present, true)
+}
+
+func (s *Session) refuseLoss(target Target, old entry, mode Mode, lost int64) error {
+	var gone []string
+	present := newInputSet(target.Present)
+	for _, input := range old.inputs {
+		if !present.has(input) {
+			gone = append(gone, input.Name)
+		}
+	}
+	from := "inputs that the step no longer has"
+	if len(gone) > 0 {
+		from += " (" + diag.List(slices.Compact(gone)) + ")"
+	}
+	return diag.New(fmt.Sprintf("write mode:%s again, or give the step those inputs as they were; to give the rows up, drop the table", old.Mode),
+		"mode:%s would lose %s of %s, which mode:%s took from %s", mode, table.Count(lost, "row"), s.label(old.name), old.Mode, from)
+}
+
+// setAside gives the target's SetAside those of the old rows that the new ones lack, if there are any.
+func (s *Session) setAside(ctx context.Context, target Target, old, new selection) error {
+	set, err := s.rowSet(ctx, new)
+	if err != nil {
+		return err
+	}
+	return s.read(ctx, s.selecting(old), func(rows table.Rows) error {
+		clear(set.matched)
+		lacking := &unmatchedRows{Rows: rows, set: set}
+		if _, err := lacking.Next(); err == io.EOF {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if lacking.waiting = true; target.SetAside == nil {
+			return fmt.Errorf("rows of %s would be lost, and there is no place to set them aside", s.label(s.Resolve(target.Stored)))
+		}
+		return target.SetAside(ctx, lacking)
+	})
 }

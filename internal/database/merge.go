@@ -32,6 +32,9 @@ func (p *Pool) Rename(ctx context.Context, db, from, to string) error {
 			return err
 		}
 		r.Covers = ""
+		for i := range r.inputs {
+			r.inputs[i].OnBranch, r.inputs[i].Replaces = false, nil
+		}
 		if err := s.needCatalog(ctx); err != nil {
 			return err
 		}
@@ -72,18 +75,16 @@ func (s *Session) planRename(ctx context.Context, from, to string) (moved, place
 	label := s.label(place.name)
 	again := "run its step on the branch again (flow -b BRANCH +=" + label + ", then flow -b BRANCH)"
 	fix := again + ", which brings in the main line's rows, and merge again"
-	if !moved.accumulates() {
+	alike, err := s.sameColumns(ctx, place.name, moved.name)
+	switch {
+	case err != nil:
+		return moved, place, err
+	case !moved.accumulates():
 		fix = "give the step all the inputs of those rows, or mode:" + string(place.Mode) + " again; then " + again + ", and merge again. To give the rows up, drop " + label
+	case !alike:
+		fix = "give " + label + " the columns of the branch's table, with ALTER TABLE; then " + fix
 	}
 	return moved, place, diag.New(fix, "the merge would lose %s of %s, which mode:%s took and %s lacks", table.Count(lost, "row"), label, place.Mode, s.label(moved.name))
-}
-
-func (s *Session) claimWithInputs(ctx context.Context, stored string) (entry, error) {
-	e, err := s.claim(ctx, s.Resolve(stored))
-	if err == nil {
-		err = s.loadInputs(ctx, &e)
-	}
-	return e, err
 }
 
 // lostInMerge counts the rows that only the main line's table has, if it accumulates. Both entries have their inputs.

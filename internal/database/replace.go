@@ -2,6 +2,7 @@ package database
 
 import (
 	"context"
+	"slices"
 
 	"example.com/flow/internal/table"
 )
@@ -24,6 +25,10 @@ type Target struct {
 	Rules
 	// Inputs name what the rows come from, as AppendedInput does.
 	Inputs []string
+	// Present are those inputs with their hashes. They are needed if Claim says so.
+	Present []AppendedInput
+	// SetAside keeps rows that are about to go, and that nothing can make again. If they end in table.ErrRetyped it is called once more.
+	SetAside func(context.Context, table.Rows) error
 	// Conventions, if set, is called once all rows are read, and says how their dates and numbers were.
 	Conventions func() table.Conventions
 	// Digest, if set, is called once the rows have passed their checks. The table keeps what it gives.
@@ -57,38 +62,49 @@ type Outcome struct {
 	Columns []table.Column
 	// Rows counts those that came in.
 	Rows int64
-	// Removed counts the rows that an append took out for corrected inputs.
-	Removed int64
+	// Removed counts the rows that an append took out, and Replaced are the inputs that they came from, if that is known.
+	Removed  int64
+	Replaced []AppendedInput
 	// Changes are an upsert's or a diff's.
 	Changes
 }
 
-// Claim refuses a table that flow may not write, before any work is spent on it.
-func (s *Session) Claim(ctx context.Context, stored string) error {
-	_, err := s.claim(ctx, s.Resolve(stored))
-	return err
+// Claim refuses a table that flow may not write, before any work is spent on it. appended
+// says that the table, or the main line's, has rows from an append, which only Target.Present can account for.
+func (s *Session) Claim(ctx context.Context, target Target) (appended bool, err error) {
+	e, err := s.claim(ctx, s.Resolve(target.Stored))
+	if err == nil && e.Mode != Append && target.onBranch() {
+		e, err = s.entry(ctx, s.Resolve(target.Table))
+	}
+	return e.Mode == Append, err
 }
 
 // Replace makes the table anew. Until it succeeds, the old one stays as it was.
 func (s *Session) Replace(ctx context.Context, target Target, feed Feed) (Outcome, error) {
-	taken := make([]AppendedInput, len(target.Inputs))
-	for i, name := range target.Inputs {
-		taken[i].Name = name
-	}
-	return s.rebuild(ctx, target, feed, Replace, taken)
+	inputs := mapped(target.Inputs, func(name string) AppendedInput { return AppendedInput{Name: name} })
+	return s.rebuild(ctx, target, feed, details{Mode: Replace, inputs: inputs})
 }
 
-func (s *Session) rebuild(ctx context.Context, target Target, feed Feed, mode Mode, taken []AppendedInput) (outcome Outcome, err error) {
+// rebuild takes the mode, the recipe and the inputs from made.
+func (s *Session) rebuild(ctx context.Context, target Target, feed Feed, made details) (outcome Outcome, err error) {
+	name := s.Resolve(target.Stored)
+	needsOld := func(old entry) (bool, error) {
+		if needed := old.accumulates() || old.kind == Table && made.Mode == Append; needed || feed.Rows != nil || old.kind == Missing {
+			return needed, nil
+		}
+		found, err := s.conn.Trace(ctx, feed.Query.statement, s.isSessions)
+		return slices.Contains(found.reads, name), feed.Query.explain(err)
+	}
 	err = feed.consume(func() error {
 		var r record
-		return s.publish(ctx, s.Resolve(target.Stored), &r, func(staged Name) error {
+		return s.publish(ctx, name, &r, needsOld, func(staged Name, old entry) error {
 			var rules Rules
 			if outcome, rules, err = s.build(ctx, staged, target, feed); err != nil {
 				return err
 			}
-			r = target.record(mode, rules)
-			r.inputs = taken
-			return nil
+			r = target.record(made.Mode, rules)
+			r.Recipe, r.inputs = made.Recipe, made.inputs
+			return s.guard(ctx, target, staged, &r, old)
 		})
 	})
 	return outcome, err

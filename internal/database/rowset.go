@@ -125,3 +125,34 @@ func (s *Session) overlap(ctx context.Context, old, new selection) (overlap, err
 	counts, err := s.overlaps(ctx, old, new)
 	return counts[0], err
 }
+
+// unmatchedRows are those of a selection that have no twin in the set, without their group.
+type unmatchedRows struct {
+	table.Rows
+	set   *rowSet
+	batch table.Batch
+	// waiting says that batch has yet to be handed out.
+	waiting bool
+}
+
+func (r *unmatchedRows) Columns() []table.Column {
+	columns := r.Rows.Columns()
+	return columns[:len(columns)-1]
+}
+
+func (r *unmatchedRows) Next() (*table.Batch, error) {
+	for !r.waiting {
+		batch, err := r.Rows.Next()
+		if err != nil {
+			return nil, err
+		}
+		r.batch = table.Batch{Width: batch.Width - 1, Cells: r.batch.Cells[:0], Bytes: batch.Bytes}
+		for row := range batch.Len() {
+			if cells := batch.Row(row); !r.set.match(batch, cells) {
+				r.batch.Cells, r.waiting = append(r.batch.Cells, cells[:r.batch.Width]...), true
+			}
+		}
+	}
+	r.waiting = false
+	return &r.batch, nil
+}

@@ -10,22 +10,10 @@ import (
 	"example.com/flow/internal/table"
 )
 
-// about gives type, name, table and text of all that belongs to these tables, and maybe to others.
-func (c *sqliteConn) about(ctx context.Context, condition string, names ...Name) ([][]string, error) {
-	var args []any
-	if len(names) <= mostListed {
-		condition += " AND tbl_name COLLATE NOCASE IN (" + joinEach(names, func(name Name) string {
-			args = append(args, name.Table)
-			return "?"
-		}) + ")"
-	}
-	return c.ask(ctx, "SELECT type, name, tbl_name, sql FROM main.sqlite_schema WHERE "+condition, args...)
-}
-
 const sqliteOwnTriggers = "type = 'trigger' AND name GLOB '" + triggerPrefix + "*'"
 
 func (c *sqliteConn) Inspect(ctx context.Context, names []Name) ([]Inspection, error) {
-	objects, err := c.about(ctx, "(type IN ('table', 'view') OR "+sqliteOwnTriggers+")", names...)
+	objects, err := c.about(ctx, "", "(type IN ('table', 'view') OR "+sqliteOwnTriggers+")", names...)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +68,7 @@ func (c *sqliteConn) addTriggers(ctx context.Context, name Name, number int64) e
 }
 
 func (c *sqliteConn) dropTriggers(ctx context.Context, name Name) error {
-	triggers, err := c.about(ctx, sqliteOwnTriggers, name)
+	triggers, err := c.about(ctx, "", sqliteOwnTriggers, name)
 	for _, trigger := range triggers {
 		if err := c.run(ctx, "DROP TRIGGER main."+c.Quote(trigger[1])); err != nil {
 			return err

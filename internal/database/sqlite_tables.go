@@ -26,19 +26,32 @@ func (c *sqliteConn) Qualify(_ context.Context, name Name) (string, error) {
 	return c.fullName(name), nil
 }
 
-func (c *sqliteConn) Lookup(ctx context.Context, names []Name) ([]Kind, error) {
-	objects, err := c.ask(ctx, "SELECT '', name, type FROM main.sqlite_schema WHERE type IN ('table', 'view') "+
-		"UNION ALL SELECT 'temp', name, type FROM temp.sqlite_schema WHERE type IN ('table', 'view')")
-	if err != nil {
-		return nil, err
+// about gives type, name, table and text of what belongs to these tables of a schema, and maybe to others.
+func (c *sqliteConn) about(ctx context.Context, schema, condition string, names ...Name) ([][]string, error) {
+	if len(names) == 0 {
+		return nil, nil
 	}
-	known := make(map[Name]Kind, len(objects))
-	for _, object := range objects {
-		kind := Table
-		if object[2] == "view" {
-			kind = View
+	var args []any
+	if len(names) <= mostListed {
+		args = mapped(names, func(name Name) any { return name.Table })
+		condition = "tbl_name COLLATE NOCASE IN (?" + strings.Repeat(", ?", len(names)-1) + ") AND " + condition
+	}
+	return c.ask(ctx, "SELECT type, name, tbl_name, sql FROM "+cmp.Or(schema, "main")+".sqlite_schema WHERE "+condition, args...)
+}
+
+func (c *sqliteConn) Lookup(ctx context.Context, names []Name) ([]Kind, error) {
+	known := map[Name]Kind{}
+	for _, schema := range []string{"", sqliteTempSchema} {
+		objects, err := c.about(ctx, schema, "type IN ('table', 'view')", slices.DeleteFunc(slices.Clone(names), func(name Name) bool { return name.Schema != schema })...)
+		if err != nil {
+			return nil, err
 		}
-		known[Name{object[0], strings.ToLower(object[1])}] = kind
+		for _, object := range objects {
+			name := Name{schema, strings.ToLower(object[1])}
+			if known[name] = Table; object[0] == "view" {
+				known[name] = View
+			}
+		}
 	}
 	kinds := make([]Kind, len(names))
 	for i, name := range names {
@@ -164,6 +177,21 @@ func (c *sqliteConn) Swap(ctx context.Context, from, to Name) error {
 		return err
 	}
 	return c.run(ctx, "DROP VIEW "+c.fullName(from))
+}
+
+// vacate spares a rename, which reads the whole schema again. It leaves a large table, whose pages would all go through the journal if they were used again at once.
+func (c *sqliteConn) vacate(ctx context.Context, name Name, kind Kind) (bool, error) {
+	const fewRows = "2000"
+	if shadow, err := c.Lookup(ctx, []Name{{sqliteTempSchema, name.Table}}); err != nil || shadow[0] != Missing || kind == View {
+		return false, err
+	}
+	if kind == Missing {
+		return true, nil
+	}
+	if more, err := c.ask(ctx, "SELECT 1 FROM "+c.fullName(name)+" LIMIT 1 OFFSET "+fewRows); err != nil || len(more) > 0 {
+		return false, err
+	}
+	return true, c.run(ctx, "DROP TABLE "+c.fullName(name))
 }
 
 // dropShadows drops what is temporary and hides a table of the file. A rename reads the

@@ -2,7 +2,6 @@ package database
 
 import (
 	"context"
-	"time"
 )
 
 // transaction runs do between BEGIN and COMMIT, or bare if wanted is false.
@@ -50,63 +49,3 @@ func (s *Session) commit(ctx context.Context, hasDDL bool, change, write func() 
 }
 
 func nothing() error { return nil }
-
-// publish has build make a table or view under a passing name, and then puts it
-// in the place of target. The record is read once build has run.
-func (s *Session) publish(ctx context.Context, target Name, r *record, build func(staged Name) error) error {
-	if err := s.needCatalog(ctx); err != nil {
-		return err
-	}
-	staged := Name{target.Schema, stagedPrefix + randomWord()}
-	write := func() error { return s.remember(ctx, target, *r) }
-	err := s.commit(ctx, true, func() error {
-		if err := build(staged); err != nil {
-			return err
-		}
-		old, err := s.claim(ctx, target)
-		if err == nil && s.traits.DDLCommits && !old.owned {
-			// Otherwise a kill just after the swap would leave a table that flow takes for someone else's.
-			err = s.commit(ctx, false, nothing, write)
-		}
-		if err == nil {
-			err = s.conn.Swap(ctx, staged, target)
-		}
-		if err != nil {
-			return err
-		}
-		return s.watch(ctx, target, r, old)
-	}, write)
-	if err != nil && s.traits.DDLCommits {
-		s.discard(ctx, staged)
-	}
-	return err
-}
-
-// discard drops what a failure left staged, if it can. After a cancelled call that takes a new connection.
-func (s *Session) discard(ctx context.Context, staged Name) {
-	const patience = 5 * time.Second
-	if ctx.Err() != nil {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), patience)
-		defer cancel()
-		_ = s.Close()
-		var err error
-		if s, err = connect(ctx, s.instance, s.db, Write, Listener{}); err != nil {
-			return
-		}
-		defer s.Close()
-	}
-	if kind, err := s.kind(ctx, staged); err == nil {
-		_ = s.drop(ctx, staged, kind)
-	}
-}
-
-func (s *Session) drop(ctx context.Context, name Name, kind Kind) error {
-	switch kind {
-	case Table:
-		return s.exec(ctx, "DROP TABLE "+s.quoted(name))
-	case View:
-		return s.exec(ctx, "DROP VIEW "+s.quoted(name))
-	}
-	return nil
-}

@@ -46,6 +46,7 @@ func (s *Session) Upsert(ctx context.Context, target Target, existing ExistingTa
 	g := growth{target: target, existing: existing, rules: rules}
 	g.kept = "NOT EXISTS (SELECT 1 FROM " + incoming + " AS n WHERE " + sameKey(s, "n", "t", rules.Key) + ")"
 	g.record, g.changes = target.record(Upsert, rules), outcome.New+outcome.Updated > 0
+	g.record.Lacking = lacking
 	if options.Changes != nil {
 		// grow would find a breach in the old rows too, but only after the changes were written.
 		if existing.Columns != nil {
@@ -63,8 +64,8 @@ func (s *Session) Upsert(ctx context.Context, target Target, existing ExistingTa
 	}
 	list := quotedColumns(s, outcome.Columns)
 	if existing.Columns == nil {
-		target.Require = nil // checked already
-		_, err := s.rebuild(ctx, target, Feed{Query: s.own("SELECT " + list + " FROM " + incoming)}, Upsert, nil)
+		target.Require, target.Basis = nil, "" // checked already
+		_, err := s.rebuild(ctx, target, Feed{Query: s.own("SELECT " + list + " FROM " + incoming)}, details{Mode: Upsert})
 		return outcome, err
 	}
 	g.apply = func(name Name) error {

@@ -79,7 +79,7 @@ func (s *Session) CreateView(ctx context.Context, target Target, script Script, 
 		return outcome, err
 	}
 	var r record
-	err = s.publish(ctx, s.Resolve(target.Stored), &r, func(staged Name) error {
+	err = s.publish(ctx, s.Resolve(target.Stored), &r, nil, func(staged Name, old entry) error {
 		if err := s.needSchema(ctx, staged); err != nil {
 			return err
 		}
@@ -93,9 +93,12 @@ func (s *Session) CreateView(ctx context.Context, target Target, script Script, 
 		if err != nil {
 			return err
 		}
+		if err := s.checker(rules, staged, target.Table, outcome.Columns).all(ctx); err != nil {
+			return err
+		}
 		r = target.record(AsView, rules)
 		r.View = &view
-		return s.checker(rules, staged, target.Table, outcome.Columns).all(ctx)
+		return s.guard(ctx, target, staged, &r, old)
 	})
 	return outcome, err
 }

@@ -105,9 +105,9 @@ func (p *readPass) archive(in *Input, last bool) error {
 	if err != nil {
 		return err
 	}
-	archive, err := zip.NewReader(stored, stored.Size())
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return &diag.Error{File: in.Name, Cause: "it is not a whole zip file", Fix: "fetch or make the file again"}
+	archive, err := openZip(stored, stored.Size(), in.Name)
+	if err != nil {
+		return err
 	}
 	members, err := p.tablesIn(archive, in.Name, stored.Size())
 	if err != nil {
@@ -125,6 +125,18 @@ func (p *readPass) archive(in *Input, last bool) error {
 	return nil
 }
 
+func openZip(stored io.ReaderAt, size int64, name string) (*zip.Reader, error) {
+	archive, err := zip.NewReader(stored, size)
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return nil, &diag.Error{File: name, Cause: "it is not a whole zip file", Fix: "fetch or make the file again"}
+	}
+	return archive, nil
+}
+
+func isClutter(member *zip.File) bool {
+	return member.FileInfo().IsDir() || strings.HasPrefix(member.Name, "__MACOSX/") || strings.HasPrefix(path.Base(member.Name), ".")
+}
+
 // tablesIn picks the members to read: those in a format that flow knows or, if there is none, all.
 func (p *readPass) tablesIn(archive *zip.Reader, source string, stored int64) ([]*zip.File, error) {
 	var known, others []*zip.File
@@ -133,7 +145,7 @@ func (p *readPass) tablesIn(archive *zip.Reader, source string, stored int64) ([
 		name := splitName(member.Name)
 		f, _ := withExtension(name.extension)
 		switch {
-		case member.FileInfo().IsDir(), strings.HasPrefix(member.Name, "__MACOSX/"), strings.HasPrefix(path.Base(member.Name), "."):
+		case isClutter(member):
 		case readable(f) && name.compression == "" && (wanted.Name == "" || wanted.Name == f.Name):
 			known = append(known, member)
 		default:

@@ -20,7 +20,7 @@ func (r *run) existing(ctx context.Context) (database.ExistingTable, error) {
 	if err != nil {
 		return database.ExistingTable{}, err
 	}
-	return session.Existing(ctx, r.target(r.Outputs[0], r.rules), r.mode)
+	return session.Existing(ctx, r.target(r.Outputs[0], r.rules), r.mode, r.changed)
 }
 
 // arrivals reads the sources as rows of the existing table, numbered by source, and gives the session that may take them.
@@ -46,123 +46,46 @@ func (r *run) arrivals(ctx context.Context, sources []format.Source, existing da
 	return rows, session, err
 }
 
-// offer is an input that an append may take.
-type offer struct {
-	database.AppendedInput
-	source func() (format.Source, error)
-}
-
 func (r *run) append(ctx context.Context) error {
 	output := r.Outputs[0]
 	existing, err := r.existing(ctx)
 	if err != nil {
 		return err
 	}
-	offers, err := r.offers(ctx, existing)
-	if err != nil {
-		return err
+	match := r.matchFiles
+	if r.appendsResults() {
+		match = r.matchResult
 	}
-	if len(offers) == 0 && existing.Columns == nil {
-		return noInput()
-	}
-	inputs, sources, corrected, err := r.choose(offers, existing)
+	m, err := match(ctx, existing)
 	if err != nil {
 		return err
 	}
 	var rows table.Rows
 	var session *database.Session
-	if len(inputs) > 0 {
-		rows, session, err = r.arrivals(ctx, sources, existing, func(i int) int64 { return inputs[i].Number })
-	} else {
+	switch {
+	case len(m.Arrivals) > 0:
+		rows, session, err = r.arrivals(ctx, m.sources, existing, func(i int) int64 { return m.Arrivals[i].Number })
+	case existing.Columns == nil:
+		err = noInput()
+	default:
 		session, err = r.lease.Session(ctx, output.Database)
 	}
 	if err != nil {
 		return err
 	}
-	outcome, err := session.Append(ctx, r.target(output, r.rules), existing, inputs, rows)
+	outcome, err := session.Append(ctx, r.target(output, r.rules), existing, m.Appending, rows)
 	if err == nil {
-		r.sayAppended(written(output), outcome, len(inputs), len(offers)-len(inputs), corrected, existing.Columns == nil)
+		r.sayAppended(m, existing, outcome)
 	}
 	return err
 }
 
-// choose numbers the offers that are new or corrected, and names the latter.
-func (r *run) choose(offers []offer, existing database.ExistingTable) (inputs []database.AppendedInput, sources []format.Source, corrected []string, err error) {
-	byName, byHash := map[string]database.AppendedInput{}, map[string]string{}
-	names := sourceNames{}
-	last := existing.LastNumber
-	for _, taken := range existing.Inputs {
-		byName[taken.Name], byHash[taken.Hash] = taken, taken.Name
-	}
-	for _, o := range offers {
-		switch earlier, known := byName[o.Name]; {
-		case known && earlier.Hash == o.Hash:
-			continue
-		case known:
-			o.Number, corrected = earlier.Number, append(corrected, o.Name)
-		default:
-			last++
-			o.Number = last
-			if twin, seen := byHash[o.Hash]; seen && !strings.HasPrefix(o.Name, resultName) {
-				r.Warn(fmt.Sprintf("%s has the same content as %s, so %s now has those rows twice", o.Name, twin, r.Outputs[0].Name))
-			}
-		}
-		source, err := o.source()
-		if err != nil {
-			return nil, nil, nil, err
-		}
-		names.distinguish(&source)
-		byName[o.Name], byHash[o.Hash] = o.AppendedInput, o.Name
-		inputs, sources = append(inputs, o.AppendedInput), append(sources, source)
-	}
-	return inputs, sources, corrected, nil
-}
-
-// offers lists the job's inputs, each with a hash of all that its rows depend on. A query
-// runs once for each file of its first input; one that starts from a table is offered as a whole.
-func (r *run) offers(ctx context.Context, existing database.ExistingTable) ([]offer, error) {
-	each, shared := r.data, []Ref(nil)
-	common := []string{r.recipe}
-	if r.queries() {
-		all := groups(r.data)
-		if len(all) == 0 || all[0][0].isTable() {
-			return r.offerResult(ctx, existing)
-		}
-		each, shared = all[0], present(slices.Concat(all[1:]...))
-		common = append(common, r.script.Text)
-		common = append(common, r.valuesIn(r.script, r.w.Databases.Syntax(r.home))...)
-		for _, input := range shared {
-			hash, err := r.hash(ctx, input)
-			if err != nil {
-				return nil, err
-			}
-			common = append(common, hash)
-		}
-	}
-	var offers []offer
-	for _, input := range present(each) {
-		hash, err := r.hash(ctx, input)
-		if err != nil {
-			return nil, err
-		}
-		offers = append(offers, offer{database.AppendedInput{Name: r.identity(input), Hash: table.DigestText(append(common, hash)...)}, func() (format.Source, error) {
-			if r.queries() {
-				return r.querySource(shown(input), append([]Ref{input}, shared...)), nil
-			}
-			sources, err := r.sources(ctx, []Ref{input})
-			if err != nil {
-				return format.Source{}, err
-			}
-			return sources[0], nil
-		}})
-	}
-	return offers, nil
-}
-
 const resultName = "the query's result"
 
-// offerResult offers the query's rows as a new input, unless they are those that it gave last time.
-func (r *run) offerResult(ctx context.Context, existing database.ExistingTable) ([]offer, error) {
+// matchResult takes the query's rows as a new input, unless they are those that it gave last time.
+func (r *run) matchResult(ctx context.Context, existing database.ExistingTable) (*matching, error) {
+	m := r.newMatching(existing)
+	m.IsResult = true
 	rows, err := r.querySource(resultName, r.data).Rows(ctx)
 	if err != nil {
 		return nil, err
@@ -171,12 +94,59 @@ func (r *run) offerResult(ctx context.Context, existing database.ExistingTable) 
 	if err != nil {
 		return nil, err
 	}
-	taken := database.AppendedInput{Name: fmt.Sprint(resultName, " ", len(existing.Inputs)+1)}
-	if taken.Hash, err = held.Query().Digest(ctx); err != nil {
+	result := database.AppendedInput{Number: existing.LastNumber + 1, Name: fmt.Sprint(resultName, " ", len(m.Known)+1), Closed: true}
+	if result.Hash, err = held.Query().Digest(ctx); err != nil {
 		return nil, err
 	}
-	if count := len(existing.Inputs); count > 0 && existing.Inputs[count-1].Hash == taken.Hash {
-		taken = existing.Inputs[count-1]
+	for i, input := range m.Known {
+		m.matched[i] = strings.HasPrefix(input.Name, resultName)
+		m.Known[i].Closed = input.Closed || m.matched[i]
 	}
-	return []offer{{taken, func() (format.Source, error) { return format.Source{Name: resultName, Rows: held.Query().Rows}, nil }}}, nil
+	if count := len(m.Known); count > 0 && m.Known[count-1].Hash == result.Hash {
+		return m, nil
+	}
+	m.Arrivals, m.sources = []database.Arrival{{AppendedInput: result}}, []format.Source{{Name: resultName, Rows: held.Query().Rows}}
+	m.sortUnmatched(r.identities(r.data))
+	return m, nil
+}
+
+func (r *run) sayAppended(m *matching, existing database.ExistingTable, outcome database.Outcome) {
+	output := written(r.Outputs[0])
+	if len(m.moved) > 0 {
+		r.Say(fmt.Sprintf("%s has the rows of %s already", output, table.List(m.moved)))
+	}
+	for _, warning := range m.warnings {
+		r.Warn(warning)
+	}
+	replaced := map[int64]bool{}
+	var names []string
+	for _, input := range outcome.Replaced {
+		replaced[input.Number], names = true, append(names, input.Name)
+	}
+	var stale []string
+	for i, input := range m.Known {
+		if !m.matched[i] && !replaced[input.Number] {
+			stale = append(stale, input.Name)
+		}
+	}
+	if stale = slices.Compact(stale); len(stale) > 0 && existing.Recipe != "" && existing.Recipe != m.Recipe {
+		r.Warn(fmt.Sprintf("the step has changed, but no longer has %s, so those rows of %s stay as they were made before", table.List(stale), output))
+	}
+	if len(m.Arrivals) == 0 {
+		r.Say("nothing new for " + output)
+		return
+	}
+	message := fmt.Sprintf("appended %s to %s from %s", table.Count(outcome.Rows, "row"), output, table.Count(int64(len(m.Arrivals)), "input"))
+	if m.unchanged > 0 {
+		message += fmt.Sprintf("; it had %s already", table.Count(m.unchanged, "other"))
+	}
+	r.Say(message)
+	if len(names) > 0 {
+		r.Say(fmt.Sprintf("took out the %s that came from %s before", table.Count(outcome.Removed, "row"), table.List(names)))
+	} else if outcome.Removed > 0 {
+		r.Say(fmt.Sprintf("took out the %s from before mode:append that the inputs have again", table.Count(outcome.Removed, "row")))
+	}
+	if existing.Columns == nil {
+		r.sayColumns(outcome.Columns)
+	}
 }

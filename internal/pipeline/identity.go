@@ -3,12 +3,15 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
+	"math"
+	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
 
@@ -19,6 +22,21 @@ import (
 
 // identity is the same for every spelling of an input, on any branch, and wherever the project lies.
 func (r *run) identity(input Ref) string {
+	name := r.locate(input)
+	if !utf8.ValidString(name) { // JSON would not keep it
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+func (r *run) identities(inputs []Ref) (names []string) {
+	for _, input := range present(inputs) {
+		names = append(names, r.identity(input))
+	}
+	return names
+}
+
+func (r *run) locate(input Ref) string {
 	if input.isTable() {
 		return strings.ToLower(input.Database + ":" + r.w.Databases.TableName(input.Database, input.Table))
 	}
@@ -67,20 +85,32 @@ func (r *run) hash(ctx context.Context, input Ref) (string, error) {
 	} else if r.readsSQLite(input) { // reading it as bytes would drop the locks of any step that has it open
 		return r.hashTables(ctx, input)
 	}
-	body, _, err := from.Open(ctx, input.Path)
+	path, err := r.localCopy(ctx, input)
+	if err != nil {
+		return "", err
+	}
+	body, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer body.Close()
 	hash := xxh3.New()
-	for {
-		const chunk = 16 << 20
-		if _, err := io.CopyN(hash, body, chunk); errors.Is(err, io.EOF) {
-			return fmt.Sprint(hash.Sum128()), nil
-		} else if err = cmp.Or(err, ctx.Err()); err != nil {
-			return "", err
+	_, err = copyUntilDone(ctx, hash, body, math.MaxInt64)
+	return fmt.Sprint(hash.Sum128()), err
+}
+
+// copyUntilDone copies at most limit bytes, and stops early when ctx is done.
+func copyUntilDone(ctx context.Context, to io.Writer, from io.Reader, limit int64) (copied int64, err error) {
+	const chunk = 16 << 20
+	for copied < limit && err == nil {
+		var n int64
+		n, err = io.CopyN(to, from, min(chunk, limit-copied))
+		if copied += n; err == io.EOF {
+			return copied, nil
 		}
+		err = cmp.Or(err, ctx.Err())
 	}
+	return copied, err
 }
 
 func (r *run) hashTables(ctx context.Context, input Ref) (hash string, err error) {

@@ -60,7 +60,8 @@ func TestAppendHoldsTheLastGoodVersionOfEachInput(t *testing.T) {
 		taken := map[string]keyed{}
 		for range rapid.IntRange(1, 5).Draw(r, "runs") {
 			name, rows := rapid.SampledFrom([]string{"a.csv", "b.csv", "c.csv"}).Draw(r, "file"), drawKeyed(r)
-			p.write(name, csvOf("id,word", rows.lines(nil)))
+			// The header tells the files apart, so that none is taken for another that has moved.
+			p.write(name, csvOf("id,word,"+name, rows.lines(func(int) string { return "" })))
 			next := maps.Clone(taken)
 			next[name] = rows
 			all, count := keyed{}, 0
@@ -69,7 +70,7 @@ func TestAppendHoldsTheLastGoodVersionOfEachInput(t *testing.T) {
 				count += len(rows)
 			}
 			before := p.state("t").Version
-			err := p.try(Load, "db:t <- "+name, keyedColumns, "mode:append", "key:id")
+			err := p.try(Load, "db:t <- "+name, keyedColumns, "mode:append", "key:id", "changed:replace")
 			if count > len(all) {
 				p.wantError(err, "key:id fails", name+":")
 				if p.state("t").Version != before {

@@ -23,6 +23,8 @@ type run struct {
 	knownTables []string
 	rejects     rejects
 	reading
+	// present is Target.Present.
+	present []database.AppendedInput
 	// saved has the copies of inputs, by Ref.Path.
 	saved sync.Map
 
@@ -176,8 +178,12 @@ func (r *run) makeOutputs(ctx context.Context) error {
 			continue
 		}
 		session, err := r.lease.Session(ctx, output.Database)
-		if err == nil {
-			err = session.Claim(ctx, output.stored())
+		if err != nil {
+			return err
+		}
+		appended, err := session.Claim(ctx, database.Target{Table: output.Table, Stored: output.stored()})
+		if err == nil && appended && (r.mode == database.Replace || r.mode == database.AsView) {
+			r.present, err = r.describeInputs(ctx)
 		}
 		if err != nil {
 			return err

@@ -78,3 +78,12 @@ func (r *run) rereadable(ctx context.Context, input Ref) (string, error) {
 	kept, err := r.save(ctx, input)
 	return kept.path, err
 }
+
+// localCopy is rereadable, but fetches a remote input too.
+func (r *run) localCopy(ctx context.Context, input Ref) (string, error) {
+	if !isRemote(input) {
+		return r.rereadable(ctx, input)
+	}
+	kept, err := r.save(ctx, input)
+	return kept.path, err
+}

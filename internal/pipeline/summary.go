@@ -31,24 +31,6 @@ func (r *run) sayColumns(columns []table.Column) {
 	r.Say("columns: " + table.List(described))
 }
 
-func (r *run) sayAppended(output string, outcome database.Outcome, taken, known int, corrected []string, isNew bool) {
-	if taken == 0 {
-		r.Say("nothing new for " + output)
-		return
-	}
-	message := fmt.Sprintf("appended %s to %s from %s", table.Count(outcome.Rows, "row"), output, table.Count(int64(taken), "input"))
-	if known > 0 {
-		message += fmt.Sprintf("; it had %s already", table.Count(int64(known), "other"))
-	}
-	r.Say(message)
-	if len(corrected) > 0 {
-		r.Say(fmt.Sprintf("took out the %s that came from %s before", table.Count(outcome.Removed, "row"), table.List(corrected)))
-	}
-	if isNew {
-		r.sayColumns(outcome.Columns)
-	}
-}
-
 // explainBreach adds the file and line of each bad row. It reads the files again, so that a load that passes never pays for them.
 func (r *run) explainBreach(ctx context.Context, breach *database.BreachError) error {
 	if r.reread != nil {

@@ -253,6 +253,7 @@ func TestAChangeOfModeNeitherLosesNorDoublesRows(t *testing.T) {
 		p.write(name, fmt.Sprintf("id\n%d\n", i+1))
 	}
 	for inputs, want := range map[string]string{"a.csv b.csv c.csv": "1 2 3", "c.csv": "1 2 3"} {
+		p.outside("DROP TABLE IF EXISTS t")
 		p.run(Load, "db:t <- a.csv b.csv", "")
 		p.wantError(p.try(Load, "db:t <- b.csv c.csv", "", "mode:append"), "rows of b.csv", "those of a.csv")
 		p.run(Load, "db:t <- "+inputs, "", "mode:append")
@@ -262,7 +263,7 @@ func TestAChangeOfModeNeitherLosesNorDoublesRows(t *testing.T) {
 	p.run(Load, "db:t <- c.csv", "", "mode:upsert", "key:id")
 	for _, id := range []string{"4", "5"} {
 		p.write("d.csv", "id\n"+id+"\n")
-		p.run(Load, "db:t <- d.csv", "", "mode:append", "key:id")
+		p.run(Load, "db:t <- d.csv", "", "mode:append", "key:id", "changed:replace")
 		p.want("SELECT * FROM t ORDER BY 1", "1 2 3 "+id)
 	}
 }

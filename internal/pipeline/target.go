@@ -13,11 +13,11 @@ import (
 )
 
 func (r *run) target(output Ref, rules database.Rules) database.Target {
-	target := database.Target{Table: output.Table, Stored: output.stored(), Rules: rules, Digest: r.Digest, Conventions: func() table.Conventions { return r.conventions }}
-	for _, input := range present(r.data) {
-		target.Inputs = append(target.Inputs, r.identity(input))
+	return database.Target{
+		Table: output.Table, Stored: output.stored(), Rules: rules, Inputs: r.identities(r.data), Present: r.present, Digest: r.Digest,
+		Conventions: func() table.Conventions { return r.conventions },
+		SetAside:    func(ctx context.Context, rows table.Rows) error { return r.setAside(ctx, output, rows) },
 	}
-	return target
 }
 
 // deliver makes the output anew.

@@ -1,0 +1,101 @@
+package database
+
+import (
+	"context"
+	"time"
+)
+
+// vacator is a Conn whose renames are slow, and whose transactions hide a table that is half made.
+type vacator interface {
+	// vacate drops any table of this name, if making the new one right there costs less than a Swap.
+	vacate(ctx context.Context, name Name, kind Kind) (bool, error)
+}
+
+// publish has build make a table or view under a passing name, and then puts it in the place of target. The record
+// is read once build has run. Unless needsOld is nil or says that build reads the old table, that may be dropped first.
+func (s *Session) publish(ctx context.Context, target Name, r *record, needsOld func(old entry) (bool, error), build func(staged Name, old entry) error) error {
+	if err := s.needCatalog(ctx); err != nil {
+		return err
+	}
+	staged := Name{target.Schema, stagedPrefix + randomWord()}
+	write := func() error { return s.remember(ctx, target, *r) }
+	err := s.commit(ctx, true, func() error {
+		old, err := s.claim(ctx, target)
+		if err != nil {
+			return err
+		}
+		vacated, err := s.vacate(ctx, old, needsOld)
+		switch {
+		case err != nil:
+		case vacated:
+			err = build(target, old)
+		default:
+			err = inOrder(func() error { return build(staged, old) }, func() error { return s.swapIn(ctx, staged, old, write) })
+		}
+		if err != nil {
+			return err
+		}
+		return s.watch(ctx, target, r, old)
+	}, write)
+	if err != nil && s.traits.DDLCommits {
+		s.discard(ctx, staged)
+	}
+	return err
+}
+
+func (s *Session) vacate(ctx context.Context, old entry, needsOld func(old entry) (bool, error)) (bool, error) {
+	conn, able := s.conn.(vacator)
+	if !able || needsOld == nil {
+		return false, nil
+	}
+	if needed, err := needsOld(old); needed || err != nil {
+		return false, err
+	}
+	return conn.vacate(ctx, old.name, old.kind)
+}
+
+// swapIn looks at the old table again, since on a server another session may have made or added to it meanwhile.
+func (s *Session) swapIn(ctx context.Context, staged Name, old entry, write func() error) error {
+	now, err := s.claim(ctx, old.name)
+	switch {
+	case err != nil:
+	case now.accumulates() && now.version != old.version:
+		err = s.untouched(ctx, old)
+	case s.traits.DDLCommits && !now.owned:
+		// Otherwise a kill just after the swap would leave a table that flow takes for someone else's.
+		err = s.commit(ctx, false, nothing, write)
+	}
+	if err != nil {
+		return err
+	}
+	return s.conn.Swap(ctx, staged, old.name)
+}
+
+// discard drops what a failure left staged, if it can. After a cancelled call that takes a new connection.
+func (s *Session) discard(ctx context.Context, staged Name) {
+	const patience = 5 * time.Second
+	if ctx.Err() != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), patience)
+		defer cancel()
+		_ = s.Close()
+		var err error
+		if s, err = connect(ctx, s.instance, s.db, Write, Listener{}); err != nil {
+			return
+		}
+		defer s.Close()
+	}
+	if kind, err := s.kind(ctx, staged); err == nil {
+		_ = s.drop(ctx, staged, kind)
+	}
+}
+
+func (s *Session) drop(ctx context.Context, name Name, kind Kind) error {
+	switch kind {
+	case Table:
+		return s.exec(ctx, "DROP TABLE "+s.quoted(name))
+	case View:
+		return s.exec(ctx, "DROP VIEW "+s.quoted(name))
+	}
+	return nil
+}

@@ -1,0 +1,161 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"example.com/flow/internal/database"
+	"example.com/flow/internal/format"
+	"example.com/flow/internal/table"
+)
+
+// offer is an input that an append may take.
+type offer struct {
+	input Ref
+	database.AppendedInput
+	// stored is the hash of its bytes as they are, or its version.
+	stored string
+}
+
+// recipe is how an append reads each of its inputs. A query runs once for each file of its first input.
+type recipe struct {
+	each, shared []Ref
+	// text goes into each input's Hash, and digest is its Recipe.
+	text   []string
+	digest string
+}
+
+// stepRecipe changes with the step's text, but not with what its inputs hold.
+func (r *run) stepRecipe() string {
+	if !r.queries() {
+		return r.recipe
+	}
+	return table.DigestText(slices.Concat([]string{r.recipe, r.script.Text}, sqlNames(r.data), r.valuesIn(r.script, r.w.Databases.Syntax(r.home)))...)
+}
+
+func (r *run) appendRecipe(ctx context.Context) (recipe, error) {
+	how := recipe{each: present(r.data), text: []string{r.recipe}}
+	names := []string{r.stepRecipe()}
+	if all := groups(r.data); r.queries() && len(all) > 0 {
+		how.each, how.shared = present(all[0]), present(slices.Concat(all[1:]...))
+		how.text = append(append(how.text, r.script.Text), r.valuesIn(r.script, r.w.Databases.Syntax(r.home))...)
+	}
+	for _, input := range how.shared {
+		hash, err := r.hash(ctx, input)
+		if err != nil {
+			return how, err
+		}
+		how.text, names = append(how.text, hash), append(names, sqlName(input), hash)
+	}
+	how.digest = table.DigestText(names...)[:16]
+	return how, nil
+}
+
+func (how recipe) hashOf(stored string) string {
+	return table.DigestText(append(slices.Clip(how.text), stored)...)
+}
+
+// offerOf leaves the content to readContent.
+func (r *run) offerOf(ctx context.Context, how recipe, input Ref) (*offer, error) {
+	stored, err := r.hash(ctx, input)
+	return &offer{input, database.AppendedInput{Name: r.identity(input), Hash: how.hashOf(stored), Recipe: how.digest}, stored}, err
+}
+
+// describeInputs gives all the job's inputs as an append would know them.
+func (r *run) describeInputs(ctx context.Context) (inputs []database.AppendedInput, err error) {
+	how, err := r.appendRecipe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, input := range present(r.data) {
+		o, err := r.offerOf(ctx, how, input)
+		if err == nil {
+			err = r.readContent(ctx, o)
+		}
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, o.AppendedInput)
+	}
+	return inputs, nil
+}
+
+// holdsBytes is false for an input that is known by its rows.
+func (r *run) holdsBytes(input Ref) bool {
+	return isRemote(input) || isFile(input) && !r.readsSQLite(input)
+}
+
+func (r *run) unpacks(input Ref) bool {
+	return format.IsCompressed(shown(input)) && !strings.EqualFold(r.read.Format, "blob")
+}
+
+// readContent fills in what the offer holds. A remote one is fetched, and its rows are later read from that copy.
+func (r *run) readContent(ctx context.Context, o *offer) error {
+	switch {
+	case o.input.isTable():
+		query, err := r.tableQuery(ctx, o.input)
+		if err == nil {
+			o.Content, err = query.Digest(ctx)
+		}
+		return err
+	case !r.holdsBytes(o.input):
+		o.Content = o.stored
+		return nil
+	case !isRemote(o.input) && !r.unpacks(o.input):
+		path, err := r.rereadable(ctx, o.input)
+		o.Content, o.Size = o.stored, format.File(o.Name, path).Size
+		return err
+	}
+	err := r.unpack(ctx, o.input, func(content io.Reader) error {
+		hash := xxh3.New()
+		size, err := copyUntilDone(ctx, hash, content, math.MaxInt64)
+		o.Parts, o.Size = append(o.Parts, fmt.Sprint(hash.Sum128())), o.Size+size
+		return err
+	})
+	if o.Content = table.DigestText(o.Parts...); len(o.Parts) == 1 {
+		o.Content, o.Parts = o.Parts[0], nil
+	}
+	return err
+}
+
+func (r *run) unpack(ctx context.Context, input Ref, use func(io.Reader) error) error {
+	path, err := r.localCopy(ctx, input)
+	if err != nil {
+		return err
+	}
+	name := ""
+	if r.unpacks(input) {
+		name = shown(input)
+	}
+	return format.Unpack(name, path, use)
+}
+
+// grownFrom finds the longest of the earlier inputs, sorted by size, that the offer starts with. It gives its index, or -1.
+func (r *run) grownFrom(ctx context.Context, o *offer, earlier []database.AppendedInput) (found int, err error) {
+	if found = -1; len(earlier) == 0 || !r.holdsBytes(o.input) || o.Parts != nil {
+		return found, nil
+	}
+	err = r.unpack(ctx, o.input, func(content io.Reader) error {
+		hash, read := xxh3.New(), int64(0)
+		for i, input := range earlier {
+			if input.Size >= o.Size {
+				break
+			}
+			n, err := copyUntilDone(ctx, hash, content, input.Size-read)
+			if read += n; err != nil {
+				return err
+			}
+			if fmt.Sprint(hash.Sum128()) == input.Content {
+				found = i
+			}
+		}
+		return nil
+	})
+	return found, err
+}
