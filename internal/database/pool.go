@@ -38,6 +38,7 @@ type instance struct {
 	catalog sync.Mutex
 	// schemaLeftOut says that TableName has relied on Identity.Schema, which a session must then confirm.
 	schemaLeftOut atomic.Bool
+	spare         *spare
 }
 
 // NewPool connects to nothing. "db" is flow.db unless addresses says otherwise, and relative paths count from dir.
@@ -63,7 +64,7 @@ func locate(address, dir string) *instance {
 	for _, engine := range engines() {
 		if engine.Accepts(address) {
 			place, err := engine.Locate(address, dir)
-			return &instance{engine: engine, place: place, err: err, turns: semaphore.NewWeighted(allTurns)}
+			return &instance{engine: engine, place: place, err: err, turns: semaphore.NewWeighted(allTurns), spare: &spare{}}
 		}
 	}
 	return &instance{err: errors.New("a database is a SQLite or .duckdb path, postgres://… or mysql://…")}
@@ -115,5 +116,10 @@ func (p *Pool) instance(db string) (*instance, error) {
 	return s, s.err
 }
 
-// Close has nothing to let go of, since a connection lasts only as long as the Lease that made it.
-func (p *Pool) Close() error { return nil }
+// Close lets go of any connection that was kept for the next session.
+func (p *Pool) Close() (err error) {
+	for _, s := range p.databases {
+		err = errors.Join(err, s.spare.close())
+	}
+	return err
+}

@@ -32,9 +32,12 @@ type waiter interface {
 }
 
 func connect(ctx context.Context, s *instance, db string, access Access, hear Listener) (*Session, error) {
-	conn, err := s.engine.Connect(ctx, s.place, access)
-	if err != nil {
-		return nil, err
+	conn := s.spare.take(access)
+	if conn == nil {
+		var err error
+		if conn, err = s.engine.Connect(ctx, s.place, access); err != nil {
+			return nil, err
+		}
 	}
 	if patient, ok := conn.(waiter); ok && hear.Say != nil {
 		patient.sayWhenWaiting(hear.Say)
@@ -49,7 +52,7 @@ func connect(ctx context.Context, s *instance, db string, access Access, hear Li
 // Close rolls back what is not committed. It may be called more than once.
 func (s *Session) Close() error {
 	conn := s.conn
-	if s.conn = nil; conn == nil {
+	if s.conn = nil; conn == nil || s.instance.spare.keep(conn) {
 		return nil
 	}
 	return conn.Close()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,7 +35,12 @@ type sqliteConn struct {
 	temporaries int
 	// ready says that the settings have been made.
 	ready bool
+	// altered says that a script has changed the connection itself. file is as it was when the last session ended.
+	altered bool
+	file    fs.FileInfo
 }
+
+func waitsAWhile(waited time.Duration) bool { return waited < sqlitePatience }
 
 // Connect gives a private database for a Place without a file.
 func (sqliteEngine) Connect(ctx context.Context, place Place, access Access) (Conn, error) {
@@ -48,7 +54,7 @@ func (sqliteEngine) Connect(ctx context.Context, place Place, access Access) (Co
 		return nil, fmt.Errorf("cannot open %s: %w", place.Public, err)
 	}
 	c := &sqliteConn{db: db, place: place, access: access}
-	db.Locked = func(waited time.Duration) bool { return waited < sqlitePatience }
+	db.Locked = waitsAWhile
 	for _, f := range cleaning.Functions() {
 		if err := db.AddFunction(csqlite.Function(f)); err != nil {
 			db.Close()
@@ -93,6 +99,7 @@ func (c *sqliteConn) prepare(ctx context.Context, statement Statement) (*csqlite
 		}
 		c.ready = true
 	}
+	c.altered = c.altered || isSetting(c.Traits().Syntax, statement.SQL)
 	stmt, err := c.db.Prepare(ctx, statement.SQL)
 	if err != nil {
 		return nil, c.explain(err)

@@ -37,6 +37,7 @@ int sqlite3_prepare_v2(sqlite3 *, const char *, int, sqlite3_stmt **, const char
 int sqlite3_step(sqlite3_stmt *);
 int sqlite3_reset(sqlite3_stmt *);
 int sqlite3_finalize(sqlite3_stmt *);
+sqlite3_stmt *sqlite3_next_stmt(sqlite3 *, sqlite3_stmt *);
 int sqlite3_stmt_readonly(sqlite3_stmt *);
 
 int sqlite3_bind_parameter_count(sqlite3_stmt *);

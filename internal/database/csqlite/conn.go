@@ -30,6 +30,8 @@ type Conn struct {
 	functions []cgo.Handle
 	onRead    func(table string)
 	lockedAt  time.Time
+	// interrupted says that cancelled is set, or is about to be.
+	interrupted bool
 
 	// cancelled is in C's memory, where SQLite polls it. mu keeps it from being set once freed.
 	mu        sync.Mutex
@@ -103,7 +105,8 @@ func (c *Conn) call(ctx context.Context, run func() C.int) (C.int, error) {
 	if ctx.Err() != nil {
 		return 0, ctx.Err()
 	}
-	defer context.AfterFunc(ctx, c.cancel)()
+	stop := context.AfterFunc(ctx, c.cancel)
+	defer func() { c.interrupted = !stop() || c.interrupted }()
 	switch code := run(); {
 	case code == C.SQLITE_OK || code == C.SQLITE_ROW || code == C.SQLITE_DONE:
 		return code, nil
@@ -153,3 +156,8 @@ func flowRead(conn C.uintptr_t, table *C.char) {
 
 // InTransaction reports whether BEGIN or a savepoint is in force.
 func (c *Conn) InTransaction() bool { return C.sqlite3_get_autocommit(c.db) == 0 }
+
+// IsIdle reports whether the connection has no transaction or statement open, and has never been interrupted.
+func (c *Conn) IsIdle() bool {
+	return !c.interrupted && !c.InTransaction() && C.sqlite3_next_stmt(c.db, nil) == nil
+}
