@@ -19,7 +19,7 @@ func IsPipe(path string) bool {
 func openPipe(ctx context.Context, path string) io.ReadCloser {
 	ctx, cancel := context.WithCancel(ctx)
 	reader, writer := io.Pipe()
-	opened := make(chan struct{})
+	opened, ended := make(chan struct{}), make(chan struct{})
 	go func() {
 		file, err := os.Open(path)
 		if close(opened); err == nil {
@@ -34,8 +34,12 @@ func openPipe(ctx context.Context, path string) io.ReadCloser {
 	context.AfterFunc(ctx, func() {
 		writer.CloseWithError(context.Cause(ctx))
 		wakeOpener(path, opened)
+		close(ended)
 	})
-	return pipeReader{reader, cancel}
+	return pipeReader{reader, func() {
+		cancel()
+		<-ended // else the next reader might be the one that is woken
+	}}
 }
 
 // wakeOpener is the writer that an abandoned open waits for. Left waiting, it would take what is meant for the next reader.
@@ -55,10 +59,10 @@ func wakeOpener(path string, opened <-chan struct{}) {
 
 type pipeReader struct {
 	*io.PipeReader
-	cancel func()
+	end func()
 }
 
 func (p pipeReader) Close() error {
-	p.cancel()
+	p.end()
 	return p.PipeReader.Close()
 }
