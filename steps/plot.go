@@ -3,13 +3,14 @@ package steps
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"path"
 	"slices"
 	"strings"
 
 	"example.com/flow/internal/chart"
-	"example.com/flow/internal/diag"
 	"example.com/flow/internal/option"
 	"example.com/flow/internal/pipeline"
 	"example.com/flow/internal/table"
@@ -69,11 +70,11 @@ func (k plotKind) check(job *Job) error {
 		return err
 	}
 	if len(job.Outputs) == 0 {
-		return diag.New("name a .png, .svg or .pdf file before the arrow", "[plot] needs an output")
+		return errors.New("[plot] needs an output: a .png, .svg or .pdf file")
 	}
 	for _, output := range job.Outputs {
 		if output.IsTable() || output.Glob != "" || !slices.Contains([]string{"png", "svg", "pdf"}, options.format(output)) {
-			return diag.New("name a .png, .svg or .pdf file, or add to:png, to:svg or to:pdf", "[plot] cannot write %s", output.Name)
+			return fmt.Errorf("[plot] cannot write %s: name a .png, .svg or .pdf file, or add to:png, to:svg or to:pdf", output.Name)
 		}
 	}
 	return pipeline.Check(k.w, k.source().job(job))

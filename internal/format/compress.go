@@ -173,7 +173,7 @@ func (p *readPass) tablesIn(archive *zip.Reader, source string, stored int64) ([
 		p.typer.Say(source, fmt.Sprintf("joined the %d files in it by column name", len(known)))
 	}
 	if len(others) > 0 {
-		p.typer.Warn(source, fmt.Sprintf("passed over %d of its files, such as %s", len(others), table.Excerpt(others[0].Name)))
+		p.typer.Say(source, fmt.Sprintf("passed over %d of its files, such as %s", len(others), table.Excerpt(others[0].Name)))
 	}
 	return known, nil
 }

@@ -22,8 +22,6 @@ func (p *plan) checkOptionsAreUsed() error {
 
 func (p *plan) whyUnused(key string) (cause, fix string) {
 	const leaveOut = "leave it out"
-	hasFile := slices.ContainsFunc(slices.Concat(p.data, p.forChecks), isFile)
-	grows := p.mode == database.Append || p.mode == database.Upsert
 	switch key {
 	case "mode", "key", "require", "index":
 		if len(p.Outputs) == 0 && (key != "key" || p.Kind != Diff) {
@@ -36,7 +34,7 @@ func (p *plan) whyUnused(key string) (cause, fix string) {
 		if p.mode != database.Append {
 			return "is for mode:append", "add mode:append, or " + leaveOut
 		}
-		if p.appendsResults() {
+		if len(p.data) > 0 && p.appendsResults() {
 			return "is for inputs that are taken one by one, and this step adds each new result of its query as a whole", leaveOut
 		}
 	case "in":
@@ -49,14 +47,6 @@ func (p *plan) whyUnused(key string) (cause, fix string) {
 		}
 		if len(p.Outputs) == 0 && (p.toSQLite || p.write.To == "blob") {
 			return "cannot be printed in that format", "name an output before the arrow"
-		}
-	case "format", "delimiter", "quote", "escape", "encoding", "skip", "header", "sheet", "rows":
-		if !hasFile && (key != "format" || p.write.To != "blob") {
-			return "says how a file is read, and the step reads none", leaveOut + "; to: gives the format of an output"
-		}
-	case "null", "decimal", "dates", "source", "bad":
-		if !hasFile && (p.mode == database.AsView || p.queries() && (key != "bad" || !grows)) {
-			return "says how inputs are read, and a query takes its tables as they are", leaveOut + ", or put it on the step that makes the table"
 		}
 	}
 	return "", ""
