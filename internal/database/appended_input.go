@@ -2,7 +2,7 @@ package database
 
 import "slices"
 
-// AppendedInput is an input that a table has the rows of. Only an append gives it more than a name.
+// AppendedInput is an input that a table has the rows of. It may have just a name, unless an append took it.
 type AppendedInput struct {
 	// Number is in the origin column of its rows.
 	Number int64  `json:"number,omitempty"`

@@ -44,7 +44,7 @@ func (s *Session) catchUp(ctx context.Context, target Target, branch entry, chan
 		return branch, err
 	}
 	r := newRecord(main.details)
-	r.Covers, r.Digest, r.Edits, r.Require = main.state(edits), branch.Digest, "", nil
+	r.Covers, r.Digest, r.Watch, r.Edits, r.Require = main.state(edits), branch.Digest, nil, "", nil
 	err = s.publish(ctx, branch.name, &r, nil, func(staged Name, _ entry) error {
 		return catcher{s, main, branch, staged, &r, changed}.build(ctx, target)
 	})

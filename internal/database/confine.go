@@ -30,6 +30,8 @@ type Reach struct {
 	reads, changes []Name
 	// writes says that it changes something there that has no name in changes.
 	writes bool
+	// writesElsewhere says that it changes a file that was attached.
+	writesElsewhere bool
 	// files are as the statement spells them.
 	files []string
 	// unknown says what it reads that cannot be followed.
@@ -65,6 +67,9 @@ func (q *Query) confine(ctx context.Context, permission Permission, checked ...N
 		if err := q.followFiles(found); err != nil {
 			return err
 		}
+	}
+	if found.writesElsewhere {
+		return q.script.placed(q.marks[0].source, true, changeRefusal(permission))
 	}
 	if s.db == "" {
 		return nil

@@ -42,7 +42,9 @@ func (p *Pool) Rename(ctx context.Context, db, from, to string) error {
 		return s.commit(ctx, true, func() error {
 			return inOrder(
 				func() error { return s.untouched(ctx, place) },
-				func() error { return s.conn.Swap(ctx, moved.name, place.name) },
+				func() error {
+					return s.swap(ctx, moved.name, place.name, func() error { return s.remember(ctx, place.name, r) })
+				},
 				func() error { return s.forgetMarks(ctx, moved.triggers()) },
 				func() error { return s.watch(ctx, place.name, &r, place) },
 				func() error { return s.redirectViews(ctx, moved.name, place.name, changed) })

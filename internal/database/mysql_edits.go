@@ -83,10 +83,13 @@ func (c *mysqlConn) addTriggers(ctx context.Context, name Name, number int64) er
 	}
 	// A bare name still leads to the table once the database is restored under another name.
 	edits := c.Quote(editsTable)
-	var statements []string
 	if !visible {
-		statements = append(statements, "CREATE TRIGGER IF NOT EXISTS "+mysqlProbeTrigger+" BEFORE DELETE ON "+edits+" FOR EACH ROW BEGIN END")
+		// Another session may have just made it. A lack of rights shows in the next statement too.
+		if err := c.run(ctx, "CREATE TRIGGER "+mysqlProbeTrigger+" BEFORE DELETE ON "+edits+" FOR EACH ROW BEGIN END"); err != nil && !isRefusal(err) {
+			return err
+		}
 	}
+	var statements []string
 	if c.schemaOf(name) != c.database {
 		edits = c.fullName(Name{Table: editsTable})
 	}

@@ -48,8 +48,10 @@ func (c *mysqlConn) folded(name Name) Name { return Name{c.fold(c.schemaOf(name)
 func (c *mysqlConn) askAbout(ctx context.Context, names []Name, from, schemaColumn, tableColumn, more string) ([][]string, error) {
 	bySchema := map[string][]string{}
 	for _, name := range names {
-		name = c.folded(name)
-		bySchema[name.Schema] = append(bySchema[name.Schema], name.Table)
+		// No name has a character of four bytes, and the server refuses to compare one.
+		if name = c.folded(name); !strings.ContainsFunc(name.String(), func(r rune) bool { return r > 0xFFFF }) {
+			bySchema[name.Schema] = append(bySchema[name.Schema], name.Table)
+		}
 	}
 	// Given one schema by name, MariaDB reads that folder alone.
 	var questions []string

@@ -57,18 +57,25 @@ func (s *Session) vacate(ctx context.Context, old entry, needsOld func(old entry
 // swapIn looks at the old table again, since on a server another session may have made or added to it meanwhile.
 func (s *Session) swapIn(ctx context.Context, staged Name, old entry, write func() error) error {
 	now, err := s.claim(ctx, old.name)
-	switch {
-	case err != nil:
-	case now.accumulates() && now.version != old.version:
+	if err == nil && now.accumulates() && now.version != old.version {
 		err = s.untouched(ctx, old)
-	case s.traits.DDLCommits && !now.owned:
-		// Otherwise a kill just after the swap would leave a table that flow takes for someone else's.
-		err = s.commit(ctx, false, nothing, write)
 	}
 	if err != nil {
 		return err
 	}
-	return s.conn.Swap(ctx, staged, old.name)
+	if !s.traits.DDLCommits || now.owned {
+		return s.swap(ctx, staged, old.name, write)
+	}
+	// The record goes first, or a kill just after the swap would leave a table that flow takes for someone else's.
+	return inOrder(func() error { return s.commit(ctx, false, nothing, write) }, func() error { return s.conn.Swap(ctx, staged, old.name) })
+}
+
+// swap writes the record at once where the engine has committed the swap, so that it does not wait for the triggers.
+func (s *Session) swap(ctx context.Context, from, to Name, write func() error) error {
+	if err := s.conn.Swap(ctx, from, to); err != nil || !s.traits.DDLCommits {
+		return err
+	}
+	return s.commit(ctx, false, nothing, write)
 }
 
 // discard drops what a failure left staged, if it can. After a cancelled call that takes a new connection.

@@ -81,7 +81,10 @@ func (s *Session) Claim(ctx context.Context, target Target) (appended bool, err 
 
 // Replace makes the table anew. Until it succeeds, the old one stays as it was.
 func (s *Session) Replace(ctx context.Context, target Target, feed Feed) (Outcome, error) {
-	inputs := mapped(target.Inputs, func(name string) AppendedInput { return AppendedInput{Name: name} })
+	inputs := target.Present
+	if inputs == nil {
+		inputs = mapped(target.Inputs, func(name string) AppendedInput { return AppendedInput{Name: name} })
+	}
 	return s.rebuild(ctx, target, feed, details{Mode: Replace, inputs: inputs})
 }
 

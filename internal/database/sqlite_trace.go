@@ -16,8 +16,9 @@ const explainPrefix = "EXPLAIN "
 // program is what a statement would do, as EXPLAIN lists it.
 type program struct {
 	// roots are the first pages of the tables and indexes of the file that it reads.
-	roots  map[string]bool
-	writes bool
+	roots map[string]bool
+	// writesAttached is the part of writes that goes to another file.
+	writes, writesAttached bool
 }
 
 func (c *sqliteConn) compileProgram(ctx context.Context, statement Statement) (program, error) {
@@ -38,7 +39,9 @@ func (c *sqliteConn) compileProgram(ctx context.Context, statement Statement) (p
 				p.roots[instruction[p2]] = true
 			}
 		case "Transaction":
-			p.writes = p.writes || instruction[p1] != tempFile && instruction[p2] != "0"
+			if instruction[p1] != tempFile && instruction[p2] != "0" {
+				p.writes, p.writesAttached = true, p.writesAttached || instruction[p1] != mainFile
+			}
 		case "JournalMode":
 			p.writes = p.writes || instruction[p3] != onlyAsking
 		case "Vacuum":
@@ -56,19 +59,25 @@ func (c *sqliteConn) refuseChange(ctx context.Context, statement Statement) erro
 	return err
 }
 
-// Trace asks twice. The authorizer knows of views, but not of a table whose columns go unnamed, as
-// in count(*) or JOIN USING; the program opens every table, but has lost sight of views.
-func (c *sqliteConn) Trace(ctx context.Context, statement Statement, _ func(string) bool) (Reach, error) {
+// Trace asks three ways. The authorizer knows of views, but not of one whose columns go unnamed, as in count(*) or
+// JOIN USING. The program opens every table that it needs, but has lost sight of views. The words show what is left.
+func (c *sqliteConn) Trace(ctx context.Context, statement Statement, isSessions func(string) bool) (Reach, error) {
 	named := map[string]bool{}
 	c.db.WatchReads(func(table string) { named[table] = true })
 	p, err := c.compileProgram(ctx, statement)
 	c.db.WatchReads(nil)
-	found := attachedFile(c.Traits().Syntax.tokens(statement.SQL), statement.Args)
-	if found.writes = p.writes; err != nil || len(named)+len(p.roots) == 0 {
+	tokens := c.Traits().Syntax.tokens(statement.SQL)
+	for _, m := range c.Traits().Syntax.mentions(tokens) {
+		if name := m.name().lower(); name.Schema == "main" || name.Schema == "" && !isSessions(name.Table) {
+			named[name.Table] = true
+		}
+	}
+	found := attachedFile(tokens, statement.Args)
+	if found.writes, found.writesElsewhere = p.writes, p.writesAttached; err != nil || len(named)+len(p.roots) == 0 {
 		return found, err
 	}
 	objects, err := c.ask(ctx, "SELECT tbl_name FROM main.sqlite_schema WHERE type <> 'trigger' AND (rootpage IN ("+strings.Join(slices.Collect(maps.Keys(p.roots)), ", ")+
-		") OR name IN ("+joinEach(slices.Collect(maps.Keys(named)), func(name string) string { return string(appendDoubling(nil, []byte(name), '\'')) })+")) ORDER BY type DESC")
+		") OR name COLLATE NOCASE IN ("+joinEach(slices.Collect(maps.Keys(named)), func(name string) string { return string(appendDoubling(nil, []byte(name), '\'')) })+")) ORDER BY type DESC")
 	for _, object := range objects {
 		if name := c.Resolve(object[0]); !strings.HasPrefix(name.Table, "sqlite_") && !slices.Contains(found.reads, name) {
 			found.reads = append(found.reads, name)
