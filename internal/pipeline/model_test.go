@@ -5,6 +5,7 @@ package pipeline
 import (
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -134,5 +135,59 @@ func TestDiffOfFilesAndOfTablesAgreeWithMaps(t *testing.T) {
 			}
 			p.wantSaid(fmt.Sprintf("%d deleted", strings.Count(want, "deleted")))
 		}
+	})
+}
+
+func TestAppendedRowsAreKeptOnceThroughMovesAndMerges(t *testing.T) {
+	testenv.Check(t, 40, func(r *rapid.T) {
+		p := newProject(r, t.TempDir())
+		options := append([]string{"mode:append", "changed:add"}, rapid.SampledFrom([][]string{nil, {"key:id"}}).Draw(r, "key")...)
+		files, taken, last := map[string][]string{}, map[string]bool{}, 100
+		add := func(name string, rows []string) {
+			last++
+			files[name] = append(rows, fmt.Sprint(last))
+			p.write(name, csvOf("id", files[name]))
+		}
+		run := func(output string) {
+			p.run(Load, output+" <- *.csv", "", options...)
+			for _, id := range slices.Concat(slices.Collect(maps.Values(files))...) {
+				taken[id] = true
+			}
+		}
+		merge := func() {
+			run("db:t#B")
+			p.must(p.w.Databases.Rename(t.Context(), "db", "t__B", "t"))
+			p.want("SELECT id FROM t ORDER BY 1", strings.Join(slices.Sorted(maps.Keys(taken)), " "))
+		}
+		add("today.csv", nil)
+		add("log.csv", nil)
+		for step := range rapid.IntRange(1, 25).Draw(r, "steps") {
+			// Only these two change; the others come, move and go.
+			others := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return name == "today.csv" || name == "log.csv" })
+			name := fmt.Sprint(step, ".csv")
+			switch action := rapid.SampledFrom(strings.Fields("new refill grow move remove main main branch branch merge")).Draw(r, "action"); {
+			case action == "new":
+				add(name, nil)
+			case action == "refill":
+				add("today.csv", nil)
+			case action == "grow":
+				add("log.csv", files["log.csv"])
+			case action == "main":
+				run("db:t")
+			case action == "branch":
+				run("db:t#B")
+			case action == "merge":
+				merge()
+			case len(others) > 0:
+				old := rapid.SampledFrom(others).Draw(r, "file")
+				if action == "move" {
+					files[name] = files[old]
+					p.write(name, p.read(old))
+				}
+				delete(files, old)
+				p.must(os.Remove(p.path(old)))
+			}
+		}
+		merge()
 	})
 }

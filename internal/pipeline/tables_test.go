@@ -225,6 +225,7 @@ func TestAQueryChangesNothing(t *testing.T) {
 		p.wantError(err, "only being read")
 		p.wantError(p.try(SQL, "db:out <- db:a", sql+"; SELECT 1"), "may change only its output")
 	}
+	p.wantError(p.try(SQL, "out.csv <- a.csv", "ATTACH '"+p.path("flow.db")+"' AS f; DELETE FROM f.a; SELECT 1"), "may change only its output")
 	p.want("CREATE TEMP TABLE b AS SELECT * FROM a; INSERT INTO b VALUES (5); SELECT sum(id) FROM b", "6")
 }
 

@@ -6,6 +6,7 @@
 //	flow ARGS      the binary
 //	sql STATEMENTS the engine's own program; a row is printed with | between its cells
 //	rows SQL ROW…  sql, which must give just these rows
+//	write FILE LINE… writes a file of these lines
 //	count FILE N   writes a CSV file of the numbers 1 to N
 //	relay up       points $DB at a port that passes bytes on to the server
 //	relay cut N    makes it end each connection after N bytes
@@ -155,6 +156,10 @@ func (e engine) commands(flow string) map[string]func(*testscript.TestScript, bo
 			if got := strings.TrimSuffix(output, "\n"); got != strings.Join(args[1:], "\n") {
 				ts.Fatalf("the rows are\n%s", got)
 			}
+		},
+		"write": func(ts *testscript.TestScript, _ bool, args []string) {
+			ts.Check(os.MkdirAll(filepath.Dir(ts.MkAbs(args[0])), 0o777))
+			ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.Join(args[1:], "\n")+"\n"), 0o600))
 		},
 		"count": func(ts *testscript.TestScript, _ bool, args []string) {
 			last, err := strconv.Atoi(args[1])
