@@ -41,13 +41,13 @@ type Reach struct {
 // UndeclaredError is a read of a table that is not among a step's inputs.
 type UndeclaredError struct {
 	Table string
-	// InCheck says that a requirement reads it.
-	InCheck bool
+	// inCheck says that a requirement reads it.
+	inCheck bool
 }
 
 func (e *UndeclaredError) Error() string {
 	reader := "query"
-	if e.InCheck {
+	if e.inCheck {
 		reader = "check"
 	}
 	return fmt.Sprintf("the %s reads %s, which is not among the step's inputs, so a change to it would go unnoticed", reader, e.Table)
@@ -131,7 +131,7 @@ func (q *Query) refuseReads(ctx context.Context, reads, checked []Name) error {
 		}
 		// With several schemas in the search path, the engine names one that the workflow does not.
 		if !s.behind[read] && !slices.Contains(checked, Name{Table: read.Table}) {
-			return q.atName(read.Table, &UndeclaredError{Table: s.label(read), InCheck: len(checked) > 0})
+			return q.atName(read.Table, &UndeclaredError{Table: s.label(read), inCheck: len(checked) > 0})
 		}
 	}
 	return nil

@@ -99,7 +99,7 @@ func (q *Query) explain(err error) error {
 	if known, _ := errors.AsType[*diag.Error](err); !ok || len(q.marks) == 0 || known != nil && errors.Is(known, fault) {
 		return err
 	}
-	complaint, name := q.session.advise(fault.Err)
+	name, complaint := q.session.advise(fault.Err)
 	for _, m := range slices.Backward(q.marks) {
 		if fault.Offset >= m.at {
 			return q.script.placed(min(m.source+fault.Offset-m.at, len(q.script.Text)), true, complaint)

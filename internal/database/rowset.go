@@ -36,13 +36,13 @@ func (h *rowHasher) hash(batch *table.Batch, cells []table.Cell) uint64 {
 	h.text = h.text[:0]
 	for _, cell := range cells {
 		start := len(h.text)
-		switch {
-		case cell.Type == table.Null:
+		switch cell.Type {
+		case table.Null:
 			h.text = binary.LittleEndian.AppendUint32(h.text, math.MaxUint32)
 			continue
-		case cell.Type == table.Integer || cell.Type == table.Boolean:
+		case table.Integer, table.Boolean:
 			h.text = strconv.AppendInt(h.text, cell.Int(), 10)
-		case cell.Type == table.Real:
+		case table.Real:
 			h.text = strconv.AppendFloat(h.text, cell.Real(), 'f', -1, 64)
 		default:
 			h.text = append(h.text, batch.Data(cell)...)

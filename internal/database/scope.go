@@ -201,15 +201,15 @@ type UnknownTableError struct {
 func (e *UnknownTableError) Error() string { return "no such table: " + e.Table }
 
 // advise adds to SQLite's complaints about names, and gives any table that is meant. The other engines have hints of their own.
-func (s *Session) advise(complaint error) (advised error, table string) {
+func (s *Session) advise(complaint error) (table string, advised error) {
 	if name, found := strings.CutPrefix(complaint.Error(), "no such table: "); found {
 		name = strings.TrimPrefix(name, "main.")
-		return &UnknownTableError{name}, name
+		return name, &UnknownTableError{name}
 	}
 	if name, found := strings.CutPrefix(complaint.Error(), "no such column: "); found {
-		return diag.New(s.columnHint(name), "%w", complaint), ""
+		return "", diag.New(s.columnHint(name), "%w", complaint)
 	}
-	return complaint, ""
+	return "", complaint
 }
 
 func (s *Session) columnHint(name string) string {

@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/flow/internal/database"
 	"example.com/flow/internal/testenv"
 )
 
@@ -47,7 +48,7 @@ func TestAPipeObeysTheContextAndIsReadOnce(t *testing.T) {
 
 	// An append hashes its input, and a late cell has it read again.
 	p.must(syscall.Mkfifo(p.path("late.csv"), 0o600))
-	go os.WriteFile(p.path("late.csv"), []byte(numbers(40_000, "0,x\n")), 0)
+	go func() { _ = os.WriteFile(p.path("late.csv"), []byte(numbers(40_000, "0,x\n")), 0) }()
 	p.run(Load, "db:late <- late.csv", "", "mode:append")
 	p.want("SELECT count(*) FROM late", "40001")
 }
@@ -185,4 +186,31 @@ func TestAKeptConnectionCarriesNothingOver(t *testing.T) {
 	if p.state("t").Exists || !strings.Contains(p.read("flow.db"), `"u"`) {
 		t.Error("a step wrote to a file that was gone")
 	}
+}
+
+func TestAColumnThatOnlyEarlierUpsertsGaveIsNotReplacedAway(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	for _, text := range []string{"id,note\n1,only here\n", "id\n1\n"} {
+		p.write("a.csv", text)
+		p.run(Load, "db:t <- a.csv", "", "mode:upsert", "key:id")
+	}
+	p.wantError(p.try(Load, "db:t <- a.csv", ""), "would lose 1 row")
+	p.want("SELECT note FROM t", "only here")
+}
+
+func TestDuckDBReadsAGlobOnlyIfTheStepListsIt(t *testing.T) {
+	testenv.Program(t, "duckdb")
+	p := newProject(t, t.TempDir())
+	p.w.Databases = database.NewPool(p.w.Dir, map[string]string{"db": "w.duckdb"})
+	p.write("raw/a.csv", "id\n1\n")
+	p.write("raw/b.csv", "id\n2\n")
+	sql := "SELECT sum(id) AS n FROM '" + p.path("raw/*.csv") + "'"
+	for _, inputs := range []string{"raw/*.csv", "raw"} {
+		p.run(SQL, "db:t <- "+inputs, sql, "in:db")
+		p.want("FROM t", "3")
+	}
+	p.wantError(p.try(SQL, "db:t <- raw/a.csv", sql, "in:db"), "Gofile:2", "files that match")
+	onBranch := p.job(SQL, "db:t#B <- raw/*.csv", sql, "in:db")
+	onBranch.Inputs[0].Mainline, onBranch.Inputs[0].Path = p.path("raw/a.csv"), p.path("raw/a.csv#B")
+	p.wantError(Run(t.Context(), p.w, onBranch), "the main line's raw/a.csv")
 }
