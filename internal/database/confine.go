@@ -30,6 +30,8 @@ type Reach struct {
 	reads, changes []Name
 	// writes says that it changes something there that has no name in changes.
 	writes bool
+	// writesElsewhere says that it changes a file that was attached.
+	writesElsewhere bool
 	// files are as the statement spells them.
 	files []string
 	// unknown says what it reads that cannot be followed.
@@ -39,13 +41,13 @@ type Reach struct {
 // UndeclaredError is a read of a table that is not among a step's inputs.
 type UndeclaredError struct {
 	Table string
-	// InCheck says that a requirement reads it.
-	InCheck bool
+	// inCheck says that a requirement reads it.
+	inCheck bool
 }
 
 func (e *UndeclaredError) Error() string {
 	reader := "query"
-	if e.InCheck {
+	if e.inCheck {
 		reader = "check"
 	}
 	return fmt.Sprintf("the %s reads %s, which is not among the step's inputs, so a change to it would go unnoticed", reader, e.Table)
@@ -65,6 +67,9 @@ func (q *Query) confine(ctx context.Context, permission Permission, checked ...N
 		if err := q.followFiles(found); err != nil {
 			return err
 		}
+	}
+	if found.writesElsewhere {
+		return q.script.placed(q.marks[0].source, true, changeRefusal(permission))
 	}
 	if s.db == "" {
 		return nil
@@ -126,7 +131,7 @@ func (q *Query) refuseReads(ctx context.Context, reads, checked []Name) error {
 		}
 		// With several schemas in the search path, the engine names one that the workflow does not.
 		if !s.behind[read] && !slices.Contains(checked, Name{Table: read.Table}) {
-			return q.atName(read.Table, &UndeclaredError{Table: s.label(read), InCheck: len(checked) > 0})
+			return q.atName(read.Table, &UndeclaredError{Table: s.label(read), inCheck: len(checked) > 0})
 		}
 	}
 	return nil

@@ -36,13 +36,13 @@ func (h *rowHasher) hash(batch *table.Batch, cells []table.Cell) uint64 {
 	h.text = h.text[:0]
 	for _, cell := range cells {
 		start := len(h.text)
-		switch {
-		case cell.Type == table.Null:
+		switch cell.Type {
+		case table.Null:
 			h.text = binary.LittleEndian.AppendUint32(h.text, math.MaxUint32)
 			continue
-		case cell.Type == table.Integer || cell.Type == table.Boolean:
+		case table.Integer, table.Boolean:
 			h.text = strconv.AppendInt(h.text, cell.Int(), 10)
-		case cell.Type == table.Real:
+		case table.Real:
 			h.text = strconv.AppendFloat(h.text, cell.Real(), 'f', -1, 64)
 		default:
 			h.text = append(h.text, batch.Data(cell)...)
@@ -124,4 +124,35 @@ func (s *Session) overlaps(ctx context.Context, old, new selection) (map[int64]o
 func (s *Session) overlap(ctx context.Context, old, new selection) (overlap, error) {
 	counts, err := s.overlaps(ctx, old, new)
 	return counts[0], err
+}
+
+// unmatchedRows are those of a selection that have no twin in the set, without their group.
+type unmatchedRows struct {
+	table.Rows
+	set   *rowSet
+	batch table.Batch
+	// waiting says that batch has yet to be handed out.
+	waiting bool
+}
+
+func (r *unmatchedRows) Columns() []table.Column {
+	columns := r.Rows.Columns()
+	return columns[:len(columns)-1]
+}
+
+func (r *unmatchedRows) Next() (*table.Batch, error) {
+	for !r.waiting {
+		batch, err := r.Rows.Next()
+		if err != nil {
+			return nil, err
+		}
+		r.batch = table.Batch{Width: batch.Width - 1, Cells: r.batch.Cells[:0], Bytes: batch.Bytes}
+		for row := range batch.Len() {
+			if cells := batch.Row(row); !r.set.match(batch, cells) {
+				r.batch.Cells, r.waiting = append(r.batch.Cells, cells[:r.batch.Width]...), true
+			}
+		}
+	}
+	r.waiting = false
+	return &r.batch, nil
 }

@@ -225,6 +225,7 @@ func TestAQueryChangesNothing(t *testing.T) {
 		p.wantError(err, "only being read")
 		p.wantError(p.try(SQL, "db:out <- db:a", sql+"; SELECT 1"), "may change only its output")
 	}
+	p.wantError(p.try(SQL, "out.csv <- a.csv", "ATTACH '"+p.path("flow.db")+"' AS f; DELETE FROM f.a; SELECT 1"), "may change only its output")
 	p.want("CREATE TEMP TABLE b AS SELECT * FROM a; INSERT INTO b VALUES (5); SELECT sum(id) FROM b", "6")
 }
 
@@ -253,6 +254,7 @@ func TestAChangeOfModeNeitherLosesNorDoublesRows(t *testing.T) {
 		p.write(name, fmt.Sprintf("id\n%d\n", i+1))
 	}
 	for inputs, want := range map[string]string{"a.csv b.csv c.csv": "1 2 3", "c.csv": "1 2 3"} {
+		p.outside("DROP TABLE IF EXISTS t")
 		p.run(Load, "db:t <- a.csv b.csv", "")
 		p.wantError(p.try(Load, "db:t <- b.csv c.csv", "", "mode:append"), "rows of b.csv", "those of a.csv")
 		p.run(Load, "db:t <- "+inputs, "", "mode:append")
@@ -262,7 +264,7 @@ func TestAChangeOfModeNeitherLosesNorDoublesRows(t *testing.T) {
 	p.run(Load, "db:t <- c.csv", "", "mode:upsert", "key:id")
 	for _, id := range []string{"4", "5"} {
 		p.write("d.csv", "id\n"+id+"\n")
-		p.run(Load, "db:t <- d.csv", "", "mode:append", "key:id")
+		p.run(Load, "db:t <- d.csv", "", "mode:append", "key:id", "changed:replace")
 		p.want("SELECT * FROM t ORDER BY 1", "1 2 3 "+id)
 	}
 }
