@@ -55,13 +55,10 @@ func checkWarehouse(p *project, db database, countTables string) {
 	p.equal(db.query("SELECT substr(taken, 1, 19), humidity FROM sensor_01 WHERE temperature = 21.5"), "2024-01-02 01:00:00|22.5")
 	p.equal(p.read("out/heavy.csv"), "sku,name,kg", `P1-3,"Paint, white",13.75`)
 
-	p.build(where, "--var=PICTURE=pictures/green.png")
-	for _, name := range []string{"blue.png", "green.png"} {
-		if p.read("out/fetched/pictures/"+name) != p.read("pictures/"+name) {
-			p.Errorf("%s came back changed", name)
+	for _, name := range []string{"pictures/blue.png", "pictures/green.png"} {
+		p.build(where, "--var=PICTURE="+name)
+		if fetched, _ := os.ReadDir(p.path("out/fetched/pictures")); len(fetched) != 1 || p.read("out/fetched/"+name) != p.read(name) {
+			p.Errorf("%s came back changed, or with others: %v", name, fetched)
 		}
-	}
-	if _, err := os.Stat(p.path("out/fetched/pictures/orange.png")); err == nil {
-		p.Error("orange.png was fetched unasked")
 	}
 }

@@ -100,7 +100,7 @@ func (a attempt) runKind(ctx context.Context) error {
 	defer a.log.Flush()
 	kind := a.step.Kind
 	if kind.Spec.Process {
-		return a.step.Plan.Resources.Tables.Lend(ctx, a.step.InputRefs(), a.step.OutputRefs(), a.job.Digest, func() error { return kind.Kind.Run(ctx, a.job) })
+		return a.runProgram(ctx)
 	}
 	if kind.Timeout > 0 {
 		var cancel context.CancelFunc
@@ -112,6 +112,20 @@ func (a attempt) runKind(ctx context.Context) error {
 		return context.Cause(ctx)
 	}
 	return err
+}
+
+func (a attempt) runProgram(ctx context.Context) error {
+	g, tables := a.step, a.step.Plan.Resources.Tables
+	// A step with no outputs is there for its effects, which may be on flow's own tables.
+	var own []ref.Ref
+	for _, in := range g.Inputs {
+		if len(g.Outputs) == 0 && in.Exists && !in.Foreign {
+			own = append(own, in.Ref)
+		}
+	}
+	return tables.NoteEdits(ctx, own, func() error {
+		return tables.Lend(ctx, g.InputRefs(), g.OutputRefs(), a.job.Digest, func() error { return g.Kind.Kind.Run(ctx, a.job) })
+	})
 }
 
 // commit looks at what the step made, records it, and lets go of the old outputs.

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"path"
 	"slices"
 	"strings"
 
 	"example.com/flow/internal/chart"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/option"
 	"example.com/flow/internal/pipeline"
 	"example.com/flow/internal/table"
@@ -74,7 +74,7 @@ func (k plotKind) check(job *Job) error {
 	}
 	for _, output := range job.Outputs {
 		if output.IsTable() || output.Glob != "" || !slices.Contains([]string{"png", "svg", "pdf"}, options.format(output)) {
-			return fmt.Errorf("[plot] cannot write %s: name a .png, .svg or .pdf file, or add to:png, to:svg or to:pdf", output.Name)
+			return diag.New("name a .png, .svg or .pdf file, or add to:png, to:svg or to:pdf", "[plot] cannot write %s", output.Name)
 		}
 	}
 	return pipeline.Check(k.w, k.source().job(job))

@@ -17,7 +17,7 @@ import (
 const layers = `
 internal/diag internal/dialect internal/pause internal/ref internal/schedule internal/secret internal/suggest internal/vars internal/wildcard internal/model internal/testenv
 internal/archive internal/canvas internal/notebook internal/format/xmlscan internal/report/layout internal/report/outline
-internal/dotenv internal/mention internal/option internal/table internal/watch
+internal/dotenv internal/mention internal/option internal/shell internal/table internal/watch
 internal/proc internal/store
 internal/chart internal/database/cleaning internal/database/csqlite internal/format/nested internal/format/workbook internal/report/diagram
 internal/database internal/format/columnar

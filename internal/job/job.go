@@ -3,7 +3,6 @@ package job
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"example.com/flow/dag"
@@ -109,8 +108,5 @@ func (b *Builder) Outline(step Step) *steps.Job {
 		job.Vars[name] = values[i]
 	}
 	job.Wildcards = names
-	if on, written := job.Settings.On, job.Options.Text("on"); on != written && (on != kinds.Local || written != "") {
-		job.Options = append(slices.Clip(job.Options), parser.Option{Key: "on", Value: on, Pos: source.Pos})
-	}
 	return job
 }

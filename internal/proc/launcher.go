@@ -76,12 +76,3 @@ type Interrupt struct {
 func (i Interrupt) Error() string {
 	return fmt.Sprintf("stopped by signal %d (%s)", i.Signal, i.Signal)
 }
-
-// sleep gives an error if ctx is done before, or by, the end of the pause.
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(pause):
-	}
-	return ctx.Err()
-}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"example.com/flow/internal/pause"
 )
 
 // Local runs commands on this machine, each in a process group of its own. It is safe for use by several steps at once.
@@ -160,9 +162,9 @@ func failure(status syscall.WaitStatus) error {
 // has run, which may be after the command has ended.
 func (p *process) letLeave(ctx context.Context) {
 	// One look may fall between two programs, when the one has ended and the other has not woken yet.
-	const enoughLooks, pause = 10, 5 * time.Millisecond
+	const enoughLooks, gap = 10, 5 * time.Millisecond
 	deadline := time.Now().Add(p.launcher.patience)
-	for idle := 0; idle < enoughLooks && p.group.alive() && time.Now().Before(deadline) && sleep(ctx, pause) == nil; {
+	for idle := 0; idle < enoughLooks && p.group.alive() && time.Now().Before(deadline) && pause.For(ctx, gap) == nil; {
 		if idle++; p.group.busy() {
 			idle = 0
 		}

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"example.com/flow/internal/pause"
 )
 
 // slurmJob is one command on its way through the queue.
@@ -44,7 +46,7 @@ func (j *slurmJob) watch(ctx context.Context, queue *slurmQueue) (slurmEntry, er
 	var entry slurmEntry
 	for {
 		age := time.Since(submitted)
-		if err := sleep(ctx, min(20*time.Millisecond+age/20, time.Second)); err != nil {
+		if err := pause.For(ctx, min(20*time.Millisecond+age/20, time.Second)); err != nil {
 			return entry, err
 		}
 		files := slurmFilesIn(j.dir)
@@ -165,7 +167,7 @@ func (j *slurmJob) await(ctx context.Context, what string, shown func() bool) (b
 		if waited > 2*time.Second {
 			j.say("waiting for the shared folder to show " + what)
 		}
-		if err := sleep(ctx, min(20*time.Millisecond+waited/10, time.Second)); err != nil {
+		if err := pause.For(ctx, min(20*time.Millisecond+waited/10, time.Second)); err != nil {
 			return false, err
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"example.com/flow/internal/pause"
 )
 
 // slurmGap is the least time between two questions to the controller, which all of a cluster's users share.
@@ -54,7 +56,7 @@ func (q *slurmQueue) look(ctx context.Context, since time.Time) (map[string]slur
 	if q.asked.After(since) {
 		return q.jobs, q.err
 	}
-	if err := sleep(ctx, time.Until(q.asked.Add(slurmGap))); err != nil {
+	if err := pause.For(ctx, time.Until(q.asked.Add(slurmGap))); err != nil {
 		return nil, err
 	}
 	// The user's own defaults for these programs would hide jobs.

@@ -105,6 +105,31 @@ func (b Tables) Lend(ctx context.Context, inputs, outputs []ref.Ref, digest func
 	return err
 }
 
+// NoteEdits has each table among inputs that run changes count as edited, whether or not run succeeds.
+func (b Tables) NoteEdits(ctx context.Context, inputs []ref.Ref, run func() error) error {
+	var settlers []func(context.Context) error
+	for _, name := range databasesOf(inputs) {
+		var tables []string
+		for _, r := range inputs {
+			if r.Sort == ref.Table && r.Home() == name {
+				tables = append(tables, r.StoredTable())
+			}
+		}
+		settle, err := b.pool.ExpectEdits(ctx, name, tables)
+		if err != nil {
+			return err
+		}
+		settlers = append(settlers, settle)
+	}
+	err := run()
+	for _, settle := range settlers {
+		if settleErr := settle(context.WithoutCancel(ctx)); settleErr != nil {
+			err = errors.Join(err, settleErr)
+		}
+	}
+	return err
+}
+
 func databasesOf(refs []ref.Ref) (names []string) {
 	for _, r := range refs {
 		if r.Sort == ref.Table && !slices.Contains(names, r.Home()) {

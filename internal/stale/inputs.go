@@ -3,6 +3,7 @@ package stale
 import (
 	"slices"
 
+	"example.com/flow/internal/ref"
 	"example.com/flow/internal/resource"
 )
 
@@ -144,7 +145,12 @@ func (j *judge) isSame(in *Item, then *Stamp) bool {
 
 func (j *judge) noOutputIsOlder() bool {
 	for i := range j.Outputs {
-		if i >= len(j.record.Outputs) || j.Outputs[i].Oldest < j.record.Outputs[i].Time && !j.Outputs[i].Unasked {
+		if i >= len(j.record.Outputs) {
+			return false
+		}
+		// A table with the same version has the same rows, whenever it was written.
+		out, then := &j.Outputs[i], &j.record.Outputs[i]
+		if out.Oldest < then.Time && !out.Unasked && (out.Sort != ref.Table || out.Version != then.Version) {
 			return false
 		}
 	}
