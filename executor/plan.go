@@ -22,14 +22,17 @@ func (p *Project) Plan(ctx context.Context, targets ...string) (*Plan, error) {
 	if err := p.state.refresh(); err != nil {
 		return nil, err
 	}
-	return p.plan(ctx, targets, plan.Progress{})
+	p.glance = nil
+	return p.plan(ctx, targets, plan.Progress{}, nil)
 }
 
-func (p *Project) plan(ctx context.Context, targets []string, progress plan.Progress) (*Plan, error) {
+func (p *Project) plan(ctx context.Context, targets []string, progress plan.Progress, glance *plan.Glance) (*Plan, error) {
 	if p.reading.commands.isNested {
 		return nil, &parser.Error{Cause: "a $(…) of this workflow runs flow on it, which would run that $(…) again", Fix: "only --query and --show work there"}
 	}
-	core, err := p.planner().Make(ctx, targets, progress)
+	planner := p.planner()
+	planner.Glance = glance
+	core, err := planner.Make(ctx, targets, progress)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"example.com/flow/internal/journal"
+	"example.com/flow/internal/plan"
 	"example.com/flow/internal/ref"
 	"example.com/flow/internal/resource"
 	"example.com/flow/internal/workspace"
@@ -37,6 +38,8 @@ type Config struct {
 	TempDir string
 	// AWSCredentials is Drake's properties file for s3:.
 	AWSCredentials string
+	// AtOnce promises that Run follows Open at once, so that Open may start to look at the files.
+	AtOnce bool
 	// Kinds are added to the built-in kinds, and win over one of the same name.
 	Kinds []steps.Kind
 	// Stdin is given to steps when only one runs at a time.
@@ -54,6 +57,8 @@ type Project struct {
 	state  *state
 	// reading is the workflow as it was last read. A run reads it again when a step has changed what it is read from.
 	reading *reading
+	// glance is nil once a plan has had it.
+	glance *plan.Glance
 }
 
 // Open parses the workflow at path, which runs its $(…), and reads its state. It writes
@@ -82,12 +87,22 @@ func Open(ctx context.Context, path string, config Config) (*Project, error) {
 
 	var loading sync.WaitGroup
 	var loadErr error
-	loading.Go(func() { p.state.journal, loadErr = journal.Load(folder) })
+	glance := new(plan.Glance)
+	loading.Go(func() {
+		if p.state.journal, loadErr = journal.Load(folder); loadErr == nil && config.AtOnce {
+			glance.Take(filepath.Dir(path), p.state.journal)
+		}
+	})
 	p.reading, err = read(ctx, path, config, p.state, nil)
+	glance.Stop()
 	if loading.Wait(); ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	} else if err = cmp.Or(err, loadErr); err != nil {
 		return nil, err
+	}
+	// A $(…) may have changed any file.
+	if len(p.reading.commands.ran) == 0 {
+		p.glance = glance
 	}
 	p.branch, _ = ref.NewBranch(config.Branch, p.state.journal.TableSuffix(config.Branch))
 	p.reading.workspace.Branch = p.branch

@@ -148,7 +148,7 @@ func (r *run) passes(ctx context.Context) (complete bool, err error) {
 		if err := p.state.refresh(); err != nil {
 			return false, err
 		}
-		next, err := p.plan(ctx, r.targets, progress)
+		next, err := p.plan(ctx, r.targets, progress, nil)
 		if err != nil {
 			return false, err
 		}
@@ -209,7 +209,7 @@ func (r *run) pass(ctx context.Context, progress plan.Progress) (complete bool, 
 				defer r.files.RUnlock()
 			}
 			progress.Outcome = outcome
-			next, err := p.plan(ctx, r.targets, progress)
+			next, err := p.plan(ctx, r.targets, progress, nil)
 			if err != nil {
 				return nil, err
 			}

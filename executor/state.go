@@ -26,6 +26,8 @@ type state struct {
 	journal *journal.Journal
 	marks   journal.Marks
 	lock    *journal.Lock
+	// hasWaited says that another flow had the lock.
+	hasWaited bool
 	// keeper is set once .flow/ is ready to be written, and a killed run has been cleared up.
 	keeper *protect.Keeper
 	// damage is what was wrong with the journal before it was mended.
@@ -72,6 +74,7 @@ func (s *state) takeLock(ctx context.Context) (err error) {
 		if s.isInsideRun {
 			return diag.New("list what it needs among the step's inputs", "a step of this workflow runs flow on it again, and would wait for itself")
 		}
+		s.hasWaited = true
 		s.events.tell(Note, nil, "waiting for "+holder+" to let go of this workflow")
 		return nil
 	})
@@ -127,7 +130,8 @@ func (s *state) unlock() {
 
 // planToWrite plans under the lock, unless the workflow has never run and hasWork, if set, finds nothing to write. Call state.unlock afterwards.
 func (p *Project) planToWrite(ctx context.Context, targets []string, hasWork func(*Plan) bool) (*Plan, error) {
-	s := p.state
+	s, glance := p.state, p.glance
+	p.glance = nil
 	var early *Plan
 	if !s.folder.Used() || p.reading.commands.isNested {
 		var err error
@@ -143,5 +147,9 @@ func (p *Project) planToWrite(ctx context.Context, targets []string, hasWork fun
 	if err != nil || early != nil && s.journal == before && len(s.marks.All) == 0 {
 		return early, err
 	}
-	return p.plan(ctx, targets, plan.Progress{})
+	// Another flow may have changed the files since Open.
+	if s.hasWaited || s.journal != before || len(s.marks.All) > 0 || s.keeper != nil {
+		glance = nil
+	}
+	return p.plan(ctx, targets, plan.Progress{}, glance)
 }

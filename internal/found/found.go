@@ -10,9 +10,10 @@ import (
 	"example.com/flow/internal/mention"
 	"example.com/flow/internal/ref"
 	"example.com/flow/internal/vars"
-	"example.com/flow/internal/wildcard"
 	"example.com/flow/parser"
 )
+
+const mostBodies = 512
 
 // Result is what a step names. Steps may share one, so it is never changed.
 type Result struct {
@@ -52,8 +53,14 @@ func (r *Result) search(path string) (int, bool) {
 type Finder struct {
 	*Project
 	ctx    context.Context
-	bodies map[string]*memo
-	body   []byte
+	bodies map[string]*memo[*Result]
+	// scans has what each script names, and files whether each path is one.
+	scans map[mention.File]*memo[scan]
+	files map[string]bool
+	body  []byte
+	queue []mention.File
+	// globs are those of the text that is being scanned.
+	globs []string
 	// step is the one at hand, and asked lists the variables that its result has depended on so far.
 	step  *dag.Step
 	asked []variable
@@ -64,16 +71,24 @@ type variable struct {
 	found       bool
 }
 
-// memo is a result that holds for every step with the same text, as long as some variables have the same values.
-type memo struct {
-	*Result
+// memo holds for every step with the same text, as long as some variables have the same values.
+type memo[T any] struct {
+	value T
 	scope vars.Scope
 	asked []variable
 }
 
+// scan is what one text names by itself. Written has the one name of each file.
+type scan struct {
+	mention.Found
+	text             string
+	isScript         bool
+	globs, variables []string
+}
+
 // Finder gives one that shares the project's knowledge with any others.
 func (p *Project) Finder(ctx context.Context) *Finder {
-	return &Finder{Project: p, ctx: ctx, bodies: map[string]*memo{}}
+	return &Finder{Project: p, ctx: ctx, bodies: map[string]*memo[*Result]{}, scans: map[mention.File]*memo[scan]{}, files: map[string]bool{}}
 }
 
 // Find reads a step of a kind. Only a process has scripts among its inputs.
@@ -89,13 +104,17 @@ func (f *Finder) Find(step *dag.Step, isProcess bool) *Result {
 		}
 	}
 	f.body = append(append(append(append(f.body, 0), source.Kind()...), 0), source.Dir...)
-	if m := f.bodies[string(f.body)]; m != nil && f.holds(m) {
-		return m.Result
+	if m := f.bodies[string(f.body)]; m != nil && f.holds(m.scope, m.asked) {
+		return m.value
 	}
 	key := string(f.body)
 	f.asked = nil
-	result := f.follow(mention.Source{Language: mention.OfKind(source.Kind()), Text: key[:size], Dir: source.Dir}, scripts, isProcess)
-	f.bodies[key] = &memo{result, source.Scope(), f.asked}
+	result := f.follow(mention.Source{Language: mention.OfKind(source.Kind()), Text: key[:size], Dir: source.Dir, Var: f.lookup}, scripts, isProcess)
+	// Where every body is different, remembering them all would only cost time.
+	if len(f.bodies) == mostBodies {
+		clear(f.bodies)
+	}
+	f.bodies[key] = &memo[*Result]{result, source.Scope(), f.asked}
 	return result
 }
 
@@ -115,7 +134,7 @@ func (f *Finder) Command(command parser.Command, databases []string) (paths []st
 		paths = append(paths, file.Path)
 		if text, language := f.script(ref.File(file.Path), mention.None); language != mention.None && language != mention.Shell {
 			// Read as a body, a script gives the files that its strings name too.
-			for _, named := range mention.Paths(mention.Source{Language: language, Text: text, Dir: command.Dir, Var: lookup}, &answers{f, r}).Read {
+			for _, named := range f.scan(mention.Source{Language: language, Text: text, Dir: command.Dir, Var: lookup}).Read {
 				paths = append(paths, f.nameOf(named.Path))
 			}
 		}
@@ -126,11 +145,11 @@ func (f *Finder) Command(command parser.Command, databases []string) (paths []st
 	return paths
 }
 
-func (f *Finder) holds(m *memo) bool {
-	if names, _ := f.step.Wildcards(); len(names) == 0 && m.scope == f.step.Source.Scope() {
+func (f *Finder) holds(scope vars.Scope, asked []variable) bool {
+	if names, _ := f.step.Wildcards(); len(names) == 0 && scope == f.step.Source.Scope() {
 		return true
 	}
-	return !slices.ContainsFunc(m.asked, func(then variable) bool { return f.variable(then.name) != then })
+	return !slices.ContainsFunc(asked, func(then variable) bool { return f.variable(then.name) != then })
 }
 
 func (f *Finder) variable(name string) variable {
@@ -147,77 +166,15 @@ func (f *Finder) lookup(name string) (string, bool) {
 		return "", false
 	}
 	v := f.variable(name)
-	if !slices.Contains(f.asked, v) {
-		f.asked = append(f.asked, v)
-	}
+	f.asked = appendNew(f.asked, v)
 	return v.value, v.found
 }
 
-// follow reads a body, then each script that it or another leads to.
-func (f *Finder) follow(body mention.Source, queue []mention.File, isProcess bool) *Result {
-	if body.Var == nil {
-		body.Var = f.lookup
-	}
-	r := &Result{}
-	files := &answers{Finder: f, result: r}
-	read := func(source mention.Source) {
-		r.Texts = append(r.Texts, source.Text)
-		named := mention.Paths(source, files)
-		queue = append(queue, named.Read...)
-		for _, path := range named.Written {
-			r.Written = append(r.Written, f.nameOf(path))
-		}
-		for name := range mention.Names(source.Text) {
-			if isProcess && f.variables.Declares(name) && !slices.Contains(r.Variables, name) {
-				r.Variables = append(r.Variables, name)
-			}
+func appendNew[T comparable](list []T, more ...T) []T {
+	for _, one := range more {
+		if !slices.Contains(list, one) {
+			list = append(list, one)
 		}
 	}
-	listed := len(queue)
-	read(body)
-	var places map[string]int
-	for i := 0; i < len(queue); i++ {
-		file := queue[i]
-		path := f.nameOf(file.Path)
-		at, known := places[path]
-		if places == nil {
-			places = map[string]int{}
-		}
-		if !known {
-			at, places[path], r.Files = len(r.Files), len(r.Files), append(r.Files, File{Path: path})
-		}
-		if r.Files[at].IsSpelt = r.Files[at].IsSpelt || i >= listed; !isProcess || r.Files[at].IsScript {
-			continue
-		}
-		if text, language := f.script(ref.File(path), file.Language); language != mention.None {
-			r.Files[at].IsScript = true
-			read(mention.Source{Language: language, Text: text, Path: file.Path, Dir: file.Dir, Search: file.Search, Var: body.Var})
-		}
-	}
-	slices.SortFunc(r.Files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-	r.Files = slices.DeleteFunc(r.Files, func(file File) bool { return slices.Contains(r.Written, file.Path) })
-	return r
-}
-
-// answers is mention.Files for one result.
-type answers struct {
-	*Finder
-	result *Result
-}
-
-func (a *answers) IsFile(path string) bool { return a.isFile(path) }
-
-func (a *answers) Glob(pattern string) []string {
-	pattern, inside := strings.CutPrefix(pattern, wildcard.Escape(a.local.Dir)+"/")
-	if !inside {
-		return nil
-	}
-	a.result.Globs = append(a.result.Globs, pattern)
-	var paths []string
-	for _, file := range a.matches(a.ctx, pattern).Files {
-		if path := a.local.Absolute(file.Path); a.isFile(path) {
-			paths = append(paths, path)
-		}
-	}
-	return paths
+	return list
 }

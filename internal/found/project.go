@@ -1,6 +1,7 @@
 package found
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
@@ -23,13 +24,15 @@ const maxScript = 4 << 20
 // Project is the files as they stand at one moment. It is safe for use by several Finders at once.
 type Project struct {
 	Graph *dag.Graph
+	// Seen, unless nil, has the states of the graph's nodes on the main line.
+	Seen []resource.State
 
 	inventory *inventory.Inventory
 	local     *resource.Local
 	names     *resource.Names
 	variables *vars.Table
 
-	files, scripts, globs sync.Map
+	scripts, matched sync.Map
 }
 
 // NewProject does no I/O.
@@ -55,18 +58,22 @@ func (p *Project) nameOf(path string) string {
 	return p.names.File(path)
 }
 
-func (p *Project) isFile(absolute string) bool {
-	if p.Graph.HasOutput(parser.Local, p.local.Relative(absolute)) {
-		return absolute != p.local.Dir
+// isNode answers isFile from the graph, if it can.
+func (p *Project) isNode(absolute string) (isFile, known bool) {
+	path := p.local.Relative(absolute)
+	if id, named := p.Graph.Find(parser.Local, path); named && p.Seen != nil && p.Seen[id].Exists && !filepath.IsAbs(path) && !strings.Contains(path, ".flow/") {
+		return true, true
 	}
-	return once(&p.files, absolute, func() bool {
-		if !ref.Inside(absolute, p.local.Dir) || strings.Contains(absolute[len(p.local.Dir):], "/.flow/") {
-			return false
-		}
-		path := p.nameOf(absolute)
-		_, state := p.locate(ref.File(path))
-		return state.Exists || !state.Folder && p.Graph.Maker(parser.Local, path) != dag.NoStep
-	})
+	return absolute != p.local.Dir, p.Graph.HasOutput(parser.Local, path)
+}
+
+func (p *Project) isFile(absolute string) bool {
+	if !ref.Inside(absolute, p.local.Dir) || strings.Contains(absolute[len(p.local.Dir):], "/.flow/") {
+		return false
+	}
+	path := p.nameOf(absolute)
+	_, state := p.locate(ref.File(path))
+	return state.Exists || !state.Folder && p.Graph.Maker(parser.Local, path) != dag.NoStep
 }
 
 // locate finds the version of a file that counts.
@@ -80,7 +87,7 @@ func (p *Project) locate(file ref.Ref) (ref.Ref, resource.State) {
 }
 
 func (p *Project) matches(ctx context.Context, pattern string) inventory.Contents {
-	return once(&p.globs, pattern, func() inventory.Contents {
+	return once(&p.matched, pattern, func() inventory.Contents {
 		// What cannot be listed here cannot be by the body either.
 		contents, _ := p.inventory.Matches(ctx, p.Graph, pattern)
 		return contents
@@ -98,6 +105,11 @@ func (p *Project) mayBeScript(node *dag.Node) bool {
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
+// isData is true for a file that is not run as any language, and whose extension is that of none.
+func isData(path string, language mention.Language) bool {
+	return language == mention.None && filepath.Ext(path) != "" && mention.OfName(path) == mention.None
+}
+
 type script struct {
 	text     string
 	language mention.Language
@@ -105,11 +117,10 @@ type script struct {
 
 // script reads a file that is run as language, or whose name or first line shows a language. For any other it gives None.
 func (p *Project) script(file ref.Ref, language mention.Language) (string, mention.Language) {
-	if language == mention.None {
-		if language = mention.OfName(file.Path); language == mention.None && filepath.Ext(file.Path) != "" {
-			return "", mention.None
-		}
+	if isData(file.Path, language) {
+		return "", mention.None
 	}
+	language = cmp.Or(language, mention.OfName(file.Path))
 	s := once(&p.scripts, script{file.Path, language}, func() script {
 		version, _ := p.locate(file)
 		path := p.local.Absolute(version.Stored())

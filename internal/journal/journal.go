@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"maps"
 	"math"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"unsafe"
 
 	"github.com/zeebo/xxh3"
 
@@ -77,12 +79,13 @@ func Load(folder Folder) (*Journal, error) {
 	if j.loaded, err = file.Stat(); err != nil {
 		return nil, err
 	}
-	var text strings.Builder
-	text.Grow(int(j.loaded.Size()))
-	if _, err := io.CopyBuffer(&text, io.LimitReader(file, j.loaded.Size()), make([]byte, min(j.loaded.Size()+1, 256<<10))); err != nil {
+	text := make([]byte, j.loaded.Size())
+	size, err := io.ReadFull(file, text)
+	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	return j, j.parse(text.String())
+	// Nothing writes to text again, and a copy would take a good part of a run with nothing to do.
+	return j, j.parse(unsafe.String(unsafe.SliceData(text), size))
 }
 
 func newJournal(folder Folder) *Journal {
@@ -136,8 +139,11 @@ func (j *Journal) parse(text string) error {
 		apply = m.apply
 		defer m.keepBranches()
 	}
-	const typicalFrame = 100
-	j.latest, j.frames = make(map[string]int32, len(rest)/typicalFrame), make([]string, 0, len(rest)/typicalFrame)
+	count := 0
+	for in := (reader{rest}); in.rest != "" && in.take(in.fixed()&math.MaxUint32) != ""; {
+		count++
+	}
+	j.latest, j.frames = make(map[string]int32, count), make([]string, 0, count)
 	for in := (reader{rest}); in.rest != ""; {
 		head := in.fixed()
 		length, sum := head&math.MaxUint32, head>>32
@@ -242,6 +248,21 @@ func (j *Journal) Keys() []string {
 	j.mutex.RLock()
 	defer j.mutex.RUnlock()
 	return slices.Sorted(maps.Keys(j.latest))
+}
+
+// LastOutputs yields the first output of each of count records, newest first. Some may be outdated.
+func (j *Journal) LastOutputs() (keys iter.Seq[string], count int) {
+	j.mutex.RLock()
+	defer j.mutex.RUnlock()
+	frames := j.frames
+	return func(yield func(string) bool) {
+		for _, frame := range slices.Backward(frames) {
+			in := reader{frame[1:]}
+			if in.number(); in.number() > 0 && !yield(in.take(in.number())) {
+				return
+			}
+		}
+	}, len(frames)
 }
 
 // Pending reports whether a run was told to force the step with this output, and ended before it had.

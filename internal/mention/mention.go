@@ -8,8 +8,8 @@ type Source struct {
 	Text     string
 	// Path is the script's absolute path, or "" for a body.
 	Path string
-	// Dir is the absolute working folder.
-	Dir string
+	// Dir is the absolute working folder. Root, unless it is "", is the folder outside which nothing is a file.
+	Dir, Root string
 	// Search is that of the File that led to this script. Without it, Python's folders are guessed from Path.
 	Search string
 	// Var gives the step's variables and environment. It is false for INPUT, OUTPUT and their families.

@@ -1,6 +1,7 @@
 package mention
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -161,17 +162,10 @@ func (f *finder) findOnPath(name string, language Language) bool {
 		return false
 	}
 	for folder := range strings.SplitSeq(flatten(folders), ":") {
-		switch folder {
-		case "/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin":
+		if strings.HasPrefix(folder, "/") && !strings.HasPrefix(folder, f.source.Root) && !strings.Contains(folder, "..") {
 			continue
-		case "":
-			folder = "."
 		}
-		file := folder + "/" + name
-		// Nearly all are clean already, and this is the most frequent loop.
-		if file[0] != '/' || strings.Contains(file, "./") || strings.Contains(file, "//") {
-			file = absolute(f.dir, file)
-		}
+		file := absolute(f.dir, cmp.Or(folder, ".")+"/"+name)
 		if !strings.Contains(folder, unknown) && f.files.IsFile(file) {
 			f.add(file, language, "")
 			return true

@@ -12,6 +12,9 @@ import (
 	"example.com/flow/parser"
 )
 
+// mostSources bounds what a Gatherer remembers, for a workflow in which each step has a script of its own.
+const mostSources = 1024
+
 func (g *Gatherer) namedBy(id dag.StepID) *found.Result {
 	plan := g.Plan
 	switch {
@@ -70,6 +73,11 @@ func (g *Gatherer) addFile(path string, flags stale.Flags, has *pathSet) {
 		return
 	}
 	has.add(path)
+	if in, known := g.sources[path]; known {
+		in.Flags = flags
+		g.Found = append(g.Found, in)
+		return
+	}
 	id, isNode := plan.Graph.Find(parser.Local, path)
 	if !isNode {
 		id = noNode
@@ -81,9 +89,18 @@ func (g *Gatherer) addFile(path string, flags stale.Flags, has *pathSet) {
 	r := ref.File(path)
 	g.Found = append(g.Found, stale.Item{Key: plan.Key(r), Flags: flags, Optional: true, Coming: g.Triggered && slices.ContainsFunc(makers, plan.willRun)})
 	g.lookAt(&g.Found[len(g.Found)-1], r, id, "", !isNode || plan.Graph.Nodes[id].Producer == dag.NoStep)
+	if len(makers) == 0 && g.sources != nil && len(g.sources) < mostSources {
+		g.sources[path] = g.Found[len(g.Found)-1]
+	}
 }
 
 func (plan *Plan) foundMakers(path string) []dag.StepID {
+	if id, isNode := plan.Graph.Find(parser.Local, path); isNode {
+		if maker := plan.Graph.Maker(parser.Local, path); maker != dag.NoStep {
+			return []dag.StepID{maker}
+		}
+		return plan.implicit.behind[id]
+	}
 	makers, known := plan.implicit.makers.Load(path)
 	if !known {
 		makers, _ = plan.implicit.makers.LoadOrStore(path, plan.makersOf(ref.File(path)))

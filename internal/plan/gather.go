@@ -36,7 +36,9 @@ type Gatherer struct {
 	ctx  context.Context
 	seen *snapshot
 	// finder is nil if the plan's findings still hold.
-	finder        *found.Finder
+	finder *found.Finder
+	// sources, unless nil, has found files that no step makes, since many steps share them.
+	sources       map[string]stale.Item
 	recipes       recipe.Writer
 	names         []string
 	paths         pathSet

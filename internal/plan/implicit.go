@@ -37,6 +37,9 @@ type implicit struct {
 func (plan *Plan) findImplicit(ctx context.Context) error {
 	im := &plan.implicit
 	im.project, im.writers = found.NewProject(plan.Graph, plan.Inventory, plan.Names), sync.OnceValue(plan.findWriters)
+	if plan.Branch.IsMain() {
+		im.project.Seen = plan.seen.files
+	}
 	after := map[dag.StepID][]dag.StepID{}
 	plan.findOtherNames()
 	for id := 0; len(im.behind) > 0 && id < len(plan.Graph.Steps); id++ {
@@ -163,37 +166,40 @@ func (plan *Plan) makersOf(r ref.Ref) []dag.StepID {
 func (plan *Plan) findNamed(ctx context.Context, after map[dag.StepID][]dag.StepID) error {
 	im, steps := &plan.implicit, plan.Graph.Steps
 	im.named = make([]*found.Result, len(steps))
-	err := inParallel(ctx, len(steps), func() func(id int) error {
+	var mutex sync.Mutex
+	return inParallel(ctx, len(steps), func() func(id int) error {
 		finder := im.project.Finder(ctx)
-		return func(id int) error {
-			im.named[id] = finder.Find(&steps[id], plan.Kinds.Of(steps[id].Source).Spec.Process)
+		var last *found.Result
+		var makers, earlier []dag.StepID
+		var record stale.Manifest
+		return func(i int) error {
+			id, kind := dag.StepID(i), plan.Kinds.Of(steps[i].Source)
+			if im.named[i] = finder.Find(&steps[i], kind.Spec.Process); kind.IgnoresFound {
+				return nil
+			} else if im.named[i] != last {
+				last, makers = im.named[i], makers[:0]
+				for _, file := range last.Files {
+					makers = append(makers, plan.foundMakers(file.Path)...)
+				}
+			}
+			earlier = append(earlier[:0], makers...)
+			if !kind.Spec.Process && len(steps[i].Outputs) > 0 && plan.Journal.Lookup(plan.Key(plan.outputRef(steps[i].Outputs[0])), &record) {
+				for _, path := range plan.reported(&record) {
+					earlier = append(earlier, plan.foundMakers(path)...)
+				}
+			}
+			// Most are listed too, and then the graph has the order already.
+			needs := plan.Graph.Needs(id)
+			if earlier = slices.DeleteFunc(earlier, func(maker dag.StepID) bool {
+				return maker == id || slices.Contains(needs[:min(len(needs), 16)], maker)
+			}); len(earlier) > 0 {
+				mutex.Lock()
+				after[id] = append(after[id], earlier...)
+				mutex.Unlock()
+			}
 			return nil
 		}
 	})
-	makers := map[*found.Result][]dag.StepID{}
-	var record stale.Manifest
-	for i, named := range im.named {
-		id, kind := dag.StepID(i), plan.Kinds.Of(steps[i].Source)
-		if named == nil || kind.IgnoresFound || len(named.Files) == 0 && kind.Spec.Process {
-			continue
-		}
-		earlier, known := makers[named]
-		if !known {
-			for _, file := range named.Files {
-				earlier = append(earlier, plan.foundMakers(file.Path)...)
-			}
-			makers[named] = slices.Clip(earlier)
-		}
-		if !kind.Spec.Process && len(steps[i].Outputs) > 0 && plan.Journal.Lookup(plan.Key(plan.outputRef(steps[i].Outputs[0])), &record) {
-			for _, path := range plan.reported(&record) {
-				earlier = append(slices.Clip(earlier), plan.foundMakers(path)...)
-			}
-		}
-		if len(earlier) > 0 {
-			after[id] = append(after[id], earlier...)
-		}
-	}
-	return err
 }
 
 // reported lists the files that a step's kind said it had read.

@@ -71,10 +71,12 @@ func (p *Planner) statFiles(ctx context.Context, g *dag.Graph, early [][]resourc
 	for _, run := range early {
 		known += copy(s.files[known:], run)
 	}
+	p.Glance.fill(g, s.files)
+	p.Glance = nil
 	return s, p.Resources.Local.InFolder(func(stat resource.StatFunc) error {
 		return inParallel(ctx, len(g.Nodes)-known, func() func(int) error {
 			return func(i int) (err error) {
-				if node := &g.Nodes[known+i]; node.Place == parser.Local && !node.Unknown {
+				if node := &g.Nodes[known+i]; node.Place == parser.Local && !node.Unknown && !s.files[known+i].Exists {
 					if s.files[known+i], err = stat(node.Path); err != nil {
 						// The error comes up again if the file matters.
 						s.files[known+i].Unasked = true

@@ -36,6 +36,8 @@ type Planner struct {
 	Marks journal.Marks
 	// Live says that another flow is running the steps that are marked as unfinished.
 	Live bool
+	// Glance may be nil. The first plan uses it up.
+	Glance *Glance
 
 	// digests spares reading a file again for each step that reads it.
 	digests sync.Map
@@ -119,6 +121,7 @@ func (p *Planner) mayLackRecords() bool {
 func (plan *Plan) judgeAlone(ctx context.Context) error {
 	return inParallel(ctx, len(plan.Entries), func() func(at int) error {
 		g := plan.Gatherer(ctx)
+		g.sources = map[string]stale.Item{}
 		return func(at int) error {
 			e := &plan.Entries[at]
 			e.Verdict = g.Judge(int32(at), false)

@@ -26,6 +26,9 @@ type Writer struct {
 	written *parser.Step
 	hash    uint64
 	last    lastVariables
+	// named is what Named last found.
+	named   []string
+	namedIn bodyInScope
 }
 
 // Write gives the hash of a step's recipe. databases are those that it uses besides the ones of its tables.

@@ -22,6 +22,19 @@ type lastVariables struct {
 // Named appends the variables that the body of the last recipe spells out: $[V], $V, ${V} and :V, and outside the shell
 // "V", as in os.environ["V"]. One that only the environment has counts where flow itself puts in its value.
 func (w *Writer) Named(to []string, isProcess bool) []string {
+	if now := (bodyInScope{w.hash, w.written.Scope(), isProcess}); now != w.namedIn {
+		w.namedIn, w.named = now, w.appendNamed(w.named[:0], isProcess)
+	}
+	return append(to, w.named...)
+}
+
+type bodyInScope struct {
+	hash      uint64
+	scope     vars.Scope
+	isProcess bool
+}
+
+func (w *Writer) appendNamed(to []string, isProcess bool) []string {
 	step, signs := w.written, `$:"'`
 	if step.Kind() == "shell" {
 		signs = "$:"
