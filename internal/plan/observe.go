@@ -1,14 +1,10 @@
 package plan
 
 import (
-	"cmp"
 	"context"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"example.com/flow/dag"
 	"example.com/flow/internal/ref"
@@ -37,33 +33,6 @@ func (plan *Plan) outputRef(edge dag.Edge) ref.Ref {
 	return plan.Branch.On(refOf(&plan.Graph.Nodes[edge.Node]))
 }
 
-// inParallel shares out the numbers below count. Each worker gets a function of its own from start.
-func inParallel(ctx context.Context, count int, start func() func(i int) error) error {
-	const run = 256
-	var next atomic.Int64
-	worker := func() (err error) {
-		work := start()
-		for from := int(next.Add(run)) - run; from < count; from = int(next.Add(run)) - run {
-			for i := from; i < min(from+run, count) && err == nil; i++ {
-				err = work(i)
-			}
-			if err == nil {
-				err = context.Cause(ctx)
-			}
-			if err != nil {
-				next.Store(int64(count))
-			}
-		}
-		return err
-	}
-	var group errgroup.Group
-	for range min(runtime.GOMAXPROCS(0)-1, count/(2*run)) {
-		group.Go(worker)
-	}
-	err := worker()
-	return cmp.Or(group.Wait(), err)
-}
-
 // statFiles looks at every local node, since a link among them may change which steps a target needs. early has the first ones' states.
 func (p *Planner) statFiles(ctx context.Context, g *dag.Graph, early [][]resource.State) (*snapshot, error) {
 	s, known := newSnapshot(), 0
@@ -73,17 +42,20 @@ func (p *Planner) statFiles(ctx context.Context, g *dag.Graph, early [][]resourc
 	}
 	p.Glance.fill(g, s.files)
 	p.Glance = nil
-	return s, p.Resources.Local.InFolder(func(stat resource.StatFunc) error {
-		return inParallel(ctx, len(g.Nodes)-known, func() func(int) error {
-			return func(i int) (err error) {
-				if node := &g.Nodes[known+i]; node.Place == parser.Local && !node.Unknown && !s.files[known+i].Exists {
-					if s.files[known+i], err = stat(node.Path); err != nil {
+	// Each worker has the folder open by itself, or the kernel would have them take turns at one descriptor.
+	var next atomic.Int64
+	next.Store(int64(known))
+	return s, inWorkers(len(g.Nodes)-known, func() error {
+		return p.Resources.Local.InFolder(func(stat resource.StatFunc) error {
+			return takeRuns(ctx, &next, len(g.Nodes), func(i int) (err error) {
+				if node := &g.Nodes[i]; node.Place == parser.Local && !node.Unknown && !s.files[i].Exists {
+					if s.files[i], err = stat(node.Path); err != nil {
 						// The error comes up again if the file matters.
-						s.files[known+i].Unasked = true
+						s.files[i].Unasked = true
 					}
 				}
 				return nil
-			}
+			})
 		})
 	})
 }
