@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Time flow's planning and scheduling beside ninja and make (and Snakemake and Task, if installed), and print Markdown tables."""
 import argparse
+import re
 import shutil
 import subprocess
 import sys
@@ -61,6 +62,22 @@ def nothing_to_do(flow: str, folder: Path, steps: int, runs: int) -> None:
     compare(f"nothing to do, {steps:,} steps", {name: lambda c=command: measure(c, folder) for name, command in commands.items()}, runs)
 
 
+def found_inputs(flow: str, folder: Path, steps: int, runs: int) -> None:
+    """Every step runs a script that sources another. flow finds the two by itself, and ninja is told of them."""
+    (folder / "join.sh").write_text('. ./lib.sh\njoin "$@"\n')
+    (folder / "lib.sh").write_text('join() { cat "$@"; }\n')
+    gofile, ninja = (folder / "Gofile").read_text(), folder / "build.ninja"
+    ninja.write_text(re.sub(r"build .*", r"\g<0> | join.sh lib.sh", ninja.read_text()).replace("= cat", "= sh join.sh"))
+    (folder / "Gofile").write_text(gofile.replace("cat $INPUTS", "sh join.sh $INPUTS"))
+    (folder / "Gofile.spelt").write_text(re.sub(r"(\S+) <- (.*)\n.*", lambda m: f"{m[1]} <- {m[2]}\n  sh join.sh {m[2].replace(',', '')} > {m[1]}", gofile))
+    commands = {"flow": [flow], "flow, each body spells its files": [flow, "-w", "Gofile.spelt"], "ninja": ["ninja", "-j2"]}
+    measure(commands["ninja"], folder)
+    for name, command in commands.items():
+        if name.startswith("flow"):
+            settle(command, folder)
+    compare(f"nothing to do, {steps:,} steps with found inputs", {name: lambda c=command: measure(c, folder) for name, command in commands.items()}, runs)
+
+
 def full_build(flow: str, folder: Path, steps: int, runs: int, over_old_outputs: bool) -> None:
     def build(command: list[str]) -> Cost:
         if over_old_outputs:
@@ -107,6 +124,8 @@ def main() -> None:
         for steps in args.sizes:
             folder = root / str(steps) if (root / str(steps)).exists() else generate(root, steps)
             nothing_to_do(flow, folder, steps, 31 if steps < 100_000 else 11)
+        if 10_000 in args.sizes:
+            found_inputs(flow, generate(Path(name) / "found", 10_000), 10_000, 31)
         for over_old_outputs in (False, True) if args.builds else ():
             full_build(flow, generate(Path(name) / "build", 1000), 1000, args.builds, over_old_outputs)
         if args.large:
