@@ -11,6 +11,7 @@ package main
 //
 //	[has:PROGRAM]            is on the PATH; CI fails if it is not
 //	[service:VARIABLE]       names a server of scripts/services.sh; CI fails if it does not
+//	[shared:PATH]            is in ../shared; CI fails if it is not
 //	[root]                   the user is root, whom file modes do not bind
 //
 // $ROOT is the checkout, and the FLOW_TEST_ variables are passed on.
@@ -48,20 +49,23 @@ func TestScripts(t *testing.T) {
 			}
 			return nil
 		},
-		Condition: condition,
+		Condition: func(text string) (bool, error) { return condition(root, text) },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"flow": runFlow, "exits": exits, "write": write, "age": age, "await": await, "ran": ran,
 		},
 	})
 }
 
-func condition(text string) (bool, error) {
+func condition(root, text string) (bool, error) {
 	var met bool
 	switch kind, name, _ := strings.Cut(text, ":"); kind {
 	case "root":
 		return os.Geteuid() == 0, nil
 	case "has":
 		_, err := exec.LookPath(name)
+		met = err == nil
+	case "shared":
+		_, err := os.Stat(filepath.Join(root, "..", "shared", name))
 		met = err == nil
 	case "service":
 		met = os.Getenv(name) != ""

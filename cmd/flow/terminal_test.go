@@ -115,6 +115,16 @@ const (
 	untilGo    = "until [ -e go ]; do sleep 0.02; done"
 )
 
+func TestARunThatIsDeclinedFails(t *testing.T) {
+	term := openTerminal(t, "a <-\n  touch a")
+	term.enter("flow" + thenStatus)
+	term.await(`Confirm\? \[y/n\]`)
+	term.enter("n")
+	if screen := term.awaitEnd("1"); !strings.Contains(screen, "Aborted.") {
+		t.Error(screen)
+	}
+}
+
 func TestAStepAsksOnTheTerminal(t *testing.T) {
 	term := openTerminal(t, `
 a <-

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"example.com/flow/executor"
@@ -53,6 +54,11 @@ func (a *app) run(ctx context.Context) error {
 		})
 		return yes
 	}, a.targets...)
+	if promptErr == nil && errors.Is(err, executor.ErrDeclined) && dialect.Of(strict).RunsUntilFresh {
+		// Steps are still stale, so "flow && deploy" must not go on.
+		a.conclude(err)
+		return exitStatus(1)
+	}
 	return cmp.Or(promptErr, err)
 }
 

@@ -43,7 +43,7 @@ type Rules struct {
 	FindsInputs bool
 	// RefusesOrphans makes an error of reading what flow made and no step makes now, and of a wildcard's value that only some inputs have.
 	RefusesOrphans bool
-	// RunsUntilFresh plans again at the end of a run, and remembers the forced steps that a run never reached.
+	// RunsUntilFresh plans again at the end of a run, remembers the forced steps that a run never reached, and fails a run that was declined.
 	RunsUntilFresh bool
 	// HidesBranches shows a body its files under their own names, and keeps from it those of other branches.
 	HidesBranches bool

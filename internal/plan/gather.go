@@ -76,7 +76,11 @@ func (g *Gatherer) Judge(at int32, triggered bool) stale.Verdict {
 		}
 		g.Digest = g.Manifest().Digest()
 	}
-	return stale.Decide(&g.Facts)
+	v := stale.Decide(&g.Facts)
+	if v.Reason == stale.TagNeeded {
+		v.Subject = g.Plan.Entries[at].Subject
+	}
+	return v
 }
 
 // Gather sets the facts. With triggered it counts on the earlier steps of the plan that are stale.
@@ -106,6 +110,10 @@ func (g *Gatherer) Gather(at int32, triggered bool) {
 	g.findRecord()
 	g.Named = g.namedBy(g.ID)
 	g.addFound()
+	if g.Record != nil {
+		plan.respell(g.Inputs, g.Record.Inputs)
+		plan.respell(g.Found, g.Record.Found)
+	}
 	g.spellRecipe()
 }
 
@@ -226,6 +234,18 @@ func (g *Gatherer) findRecord() {
 		r := plan.Parse(plan.Inventory.Name(g.Record.Inputs[i].Key))
 		if r = plan.Branch.Read(r); r.OnBranch != "" {
 			g.Record.Inputs[i].Key = plan.Key(r.Mainline())
+		}
+	}
+}
+
+// respell gives recorded files the names that they have now. Which of two names counts can change with any step that is added.
+func (plan *Plan) respell(now []stale.Item, then []stale.Stamp) {
+	if stale.SameKeys(now, then) {
+		return
+	}
+	for i := range then {
+		if r := plan.Parse(plan.Inventory.Name(then[i].Key)); r.Sort == ref.Local && plan.Names.File(r.Path) != r.Path {
+			then[i].Key = plan.Key(ref.File(plan.Names.File(r.Path)))
 		}
 	}
 }

@@ -52,12 +52,12 @@ func Root(t testing.TB) string {
 	return ""
 }
 
-// Shared returns a path in the folder of outside test files beside the checkout. Without it the test skips, in CI too.
+// Shared returns a path in the folder of outside test files beside the checkout.
 func Shared(t testing.TB, name string) string {
 	t.Helper()
 	path := filepath.Join(Root(t), "..", "shared", name)
 	if _, err := os.Stat(path); err != nil {
-		t.Skipf("needs ../shared/%s", name)
+		Missing(t, "../shared/"+name)
 	}
 	return path
 }
