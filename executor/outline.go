@@ -48,11 +48,7 @@ func (plan *Plan) Outline(ctx context.Context) (*outline.Workflow, error) {
 		inputs, outputs := core.Jobs.Artifacts(g.Job())
 		step := outlineStep(view, g)
 		step.Outputs, step.Inputs = add(g.Step.Outputs, outputs, g.Outputs), add(g.Step.Inputs, inputs, g.Inputs)
-		for _, a := range step.Inputs {
-			if step.Kind == "load" || w.Artifacts[a].Reading == nil && slices.Contains([]string{"sql", "diff", "plot"}, step.Kind) {
-				w.Artifacts[a].Reading = optionPairs(view.Source().Options)
-			}
-		}
+		w.NoteReading(step, optionPairs(view.Source().Options))
 		direct := map[dag.StepID]bool{}
 		for _, edge := range g.Step.Inputs {
 			direct[core.Graph.Nodes[edge.Node].Producer] = true

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"example.com/flow/internal/archive"
+	"example.com/flow/internal/diag"
 	"example.com/flow/internal/store"
 	"example.com/flow/internal/wildcard"
 )
@@ -56,17 +57,17 @@ func (c *copier) unpackOne(ctx context.Context, input Artifact, scratch string) 
 	defer source.Close()
 	shown, before := store.Shown(input.Name), c.done.Load()
 	contents, err := archive.Unpack(ctx, source, scratch, func(bytes int64) { c.report(before + bytes - c.done.Load()) })
-	switch {
-	case errors.Is(err, archive.ErrNotArchive):
-		return nil, fmt.Errorf("%s: %w: leave out +unpack to copy it as it is ([load] reads a compressed file itself)", shown, err)
-	case err != nil && !strings.Contains(err.Error(), shown):
-		return nil, fmt.Errorf("%s: %w", shown, err)
-	case err != nil:
+	switch _, namesSource := errors.AsType[archive.SourceError](err); {
+	case namesSource:
 		return nil, err
+	case errors.Is(err, archive.ErrNotArchive):
+		return nil, diag.New("leave out +unpack to copy it as it is ([load] reads a compressed file itself)", "%s: %w", shown, err)
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", shown, err)
 	case len(contents.Files) == 0:
 		return nil, fmt.Errorf("%s holds no files", shown)
 	case len(contents.Skipped) > 0:
-		c.job.Warn(fmt.Sprintf("%s: left out what is neither a file nor a link to one of its files: %s", shown, firstFew(contents.Skipped)))
+		c.job.Warn(fmt.Sprintf("%s: left out what is neither a file nor a link to one of its files: %s", shown, diag.List(contents.Skipped)))
 	}
 	return contents.Files, nil
 }
@@ -101,7 +102,7 @@ func chooseFiles(output Artifact, files []copyFile) ([]copyFile, error) {
 		}
 	}
 	if len(chosen) == 0 && len(others) > 0 {
-		return nil, fmt.Errorf("no file matches the output %s: there are %s", output.Name, firstFew(others))
+		return nil, fmt.Errorf("no file matches the output %s: there are %s", output.Name, diag.List(others))
 	}
 	return chosen, nil
 }
@@ -147,19 +148,11 @@ func (c *copier) warnOfOthers(ctx context.Context, output Artifact, files []copy
 	}
 	if names = slices.DeleteFunc(names, func(name string) bool { return written[name] }); len(names) > 0 {
 		name := strings.TrimSuffix(output.Name, "/")
-		message := fmt.Sprintf("%s also holds %s, which this step did not write", name, firstFew(names))
+		message := fmt.Sprintf("%s also holds %s, which this step did not write", name, diag.List(names))
 		if store.Scheme(folder) == "" {
 			message += fmt.Sprintf("; with the output %s/**, flow clears away the files of earlier runs", name)
 		}
 		c.job.Warn(message)
 	}
 	return err
-}
-
-func firstFew(names []string) string {
-	const few = 3
-	if len(names) <= few {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
 }

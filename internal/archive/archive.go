@@ -58,7 +58,7 @@ func Unpack(ctx context.Context, archive io.Reader, folder string, progress func
 // unpackWithin is Unpack with free in place of freeBytes.
 func unpackWithin(ctx context.Context, archive io.Reader, folder string, free int64, progress func(bytes int64)) (Contents, error) {
 	u := &unpacker{ctx: ctx, folder: folder, free: free, progress: progress, has: map[string]bool{}, links: map[string]string{}}
-	stream := bufio.NewReaderSize(meter{archive, func(n int64) error {
+	stream := bufio.NewReaderSize(meter{source{archive}, func(n int64) error {
 		u.packed += n
 		progress(u.packed)
 		return ctx.Err()
@@ -78,6 +78,21 @@ func unpackWithin(ctx context.Context, archive io.Reader, folder string, free in
 		err = errors.New("the archive is cut short")
 	}
 	return u.Contents, err
+}
+
+// SourceError is a failure to get the archive's bytes, and no fault of the archive.
+type SourceError struct{ error }
+
+func (e SourceError) Unwrap() error { return e.error }
+
+type source struct{ io.Reader }
+
+func (s source) Read(p []byte) (int, error) {
+	n, err := s.Reader.Read(p)
+	if err != nil && err != io.EOF {
+		err = SourceError{err}
+	}
+	return n, err
 }
 
 // meter tells count of each read, and fails once count does.

@@ -114,7 +114,7 @@ func (v *View) borrow(ctx context.Context) error {
 			}
 		}
 		for _, file := range others {
-			v.mark.Strangers = append(v.mark.Strangers, journal.Name(v.unstage(file)))
+			v.mark.Others = append(v.mark.Others, journal.Name(v.unstage(file)))
 		}
 		if s, _ := v.keeper.Local.Stat(out.Mainline()); out.Glob {
 			v.mark.Globs = append(v.mark.Globs, journal.Name(out.Path))
@@ -180,7 +180,7 @@ func (v *View) maybeSource(out placed, path string) bool {
 // keepInSight leaves a copy of a source in its place, since the step may turn out to write it.
 func (v *View) keepInSight(path string) {
 	if v.sources[path], _ = v.keeper.Local.Stat(ref.File(path)); v.sources[path].Link {
-		v.mark.Strangers = append(v.mark.Strangers, journal.Name(path))
+		v.mark.Others = append(v.mark.Others, journal.Name(path))
 	} else {
 		v.mark.Kept = append(v.mark.Kept, v.keeper.Entry(path, journal.Swapped))
 	}

@@ -33,7 +33,7 @@ Force; take out of what is selected so far.
 `
 
 const manualTail = `.SH EXIT STATUS
-0 done; 1 a step failed or an input is missing; 2 the workflow or the command is wrong; 3 \-\-status found stale steps; 128+N a signal.
+0 done; 1 a step failed, an input is missing, a run was declined, or \-\-strict met a warning; 2 the workflow or the command is wrong; 3 \-\-status found stale steps; 128+N a signal.
 .SH FILES
 .TP
 .I .flow/

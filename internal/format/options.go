@@ -148,10 +148,7 @@ type WriteOptions struct {
 	Title string
 }
 
-// WriteKeys lists the options that ParseWriteOptions reads.
-func WriteKeys() []string { return []string{"to"} }
-
-// ParseWriteOptions builds and vets the options of a step, and passes over keys that are not in WriteKeys.
+// ParseWriteOptions builds and vets the options of a step, and passes over any key but "to".
 func ParseWriteOptions(options []Option) (WriteOptions, error) {
 	var o WriteOptions
 	for _, option := range options {

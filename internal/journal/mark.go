@@ -29,10 +29,10 @@ type Mark struct {
 	// Keys are those of the step's outputs.
 	Keys []Name `json:"keys"`
 	Kept []Kept `json:"kept,omitempty"`
-	// A new match of Globs, or a new file in Folders, is the step's doing, unless it is or lies in one of Strangers or matches one of OtherGlobs.
+	// A new match of Globs, or a new file in Folders, is the step's doing, unless it is or lies in one of Others or matches one of OtherGlobs.
 	Globs      []Name `json:"globs,omitempty"`
 	Folders    []Name `json:"folders,omitempty"`
-	Strangers  []Name `json:"strangers,omitempty"`
+	Others     []Name `json:"strangers,omitempty"`
 	OtherGlobs []Name `json:"other_globs,omitempty"`
 	// Table is the output whose commit is the step's last act, and TableMade when that was last written before.
 	Table     string `json:"table,omitempty"`

@@ -246,13 +246,6 @@ func (p *plan) rows(ctx context.Context, anyTable bool) (table.Rows, error) {
 	}), nil
 }
 
-// Open gives the rows of one table or file, with the default rules. say, which
-// may be nil, hears what was assumed. Like all rows here they may end in
-// table.ErrRetyped (see table.Consume), and must be closed.
-func Open(ctx context.Context, w *workspace.Workspace, source Ref, say func(string)) (table.Rows, error) {
-	return Rows(ctx, w, Job{Kind: Load, Inputs: []Ref{source}, Say: say, Warn: say})
-}
-
 // Question is a query that no step asks.
 type Question struct {
 	SQL string

@@ -130,7 +130,7 @@ func TestAStepWaitsForAnotherProgramsLock(t *testing.T) {
 	p := newProject(t, t.TempDir())
 	p.write("a.csv", numbers(40_000, ""))
 	p.run(Load, "db:a <- a.csv", "")
-	reading, err := Open(t.Context(), newProject(t, p.w.Dir).w, p.refs("db:a")[0], nil)
+	reading, err := Rows(t.Context(), newProject(t, p.w.Dir).w, Job{Kind: Load, Inputs: p.refs("db:a")})
 	p.must(err)
 	job := p.job(SQL, "db:b <-", "SELECT 1 AS one")
 	job.Say = func(message string) {

@@ -139,7 +139,7 @@ func (g *Guard) watchFolder(out ref.Ref) {
 		case node.Unknown:
 			g.mark.OtherGlobs = append(g.mark.OtherGlobs, journal.Name(node.Path))
 		default:
-			g.mark.Strangers = append(g.mark.Strangers, journal.Name(node.Path))
+			g.mark.Others = append(g.mark.Others, journal.Name(node.Path))
 		}
 	}
 }
@@ -155,7 +155,7 @@ func (g *Guard) guardFolder(ctx context.Context, out ref.Ref) error {
 		stamp, isPart := g.recorded[g.key(path)]
 		switch plain := plan.Branch.Read(ref.File(path)).Path; {
 		case g.step.IsOthers(plain) || g.keeper.Local.IsDatabase(path) || plan.IsBranchFile(plan.Graph, plain):
-			g.mark.Strangers = append(g.mark.Strangers, journal.Name(path))
+			g.mark.Others = append(g.mark.Others, journal.Name(path))
 		case g.step.Kind.Spec.Atomic && isPart && stamp.Flags&stale.Adopted == 0:
 			g.moveOldPart(path)
 		default:
@@ -186,13 +186,13 @@ func (g *Guard) guardGlob(ctx context.Context, out ref.Ref) error {
 		}
 		switch file := plan.Branch.Read(ref.File(path)); {
 		case g.step.IsOthers(file.Path) || plan.IsBranchFile(plan.Graph, file.Path):
-			g.mark.Strangers = append(g.mark.Strangers, journal.Name(path))
+			g.mark.Others = append(g.mark.Others, journal.Name(path))
 		case g.isOldPart(file, out):
 			g.moveOldPart(path)
 		default:
 			g.before[path] = resource.State{}
 			if g.step.Kind.Backup == "move" {
-				g.mark.Strangers = append(g.mark.Strangers, journal.Name(path))
+				g.mark.Others = append(g.mark.Others, journal.Name(path))
 			} else {
 				g.keepFile(path, g.step.Kind.Backup, false, false)
 			}
@@ -240,7 +240,7 @@ func (g *Guard) keepFile(path, backup string, shared, whole bool) {
 		g.usersLinks[path] = true
 	}
 	if way == "" {
-		g.mark.Strangers = append(g.mark.Strangers, journal.Name(path))
+		g.mark.Others = append(g.mark.Others, journal.Name(path))
 		return
 	}
 	g.precious[path] = g.precious[path] || whole && backup != "none" && info.Mode().IsRegular() && g.isPrecious(path, path)
@@ -252,7 +252,7 @@ func (g *Guard) keepLink(path, backup string, whole bool, info fs.FileInfo) {
 	local := g.keeper.Local
 	g.usersLinks[path] = true
 	if backup == "none" {
-		g.mark.Strangers = append(g.mark.Strangers, journal.Name(path))
+		g.mark.Others = append(g.mark.Others, journal.Name(path))
 		return
 	}
 	kept := entry(path, journal.Linked, info)

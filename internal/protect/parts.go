@@ -29,7 +29,7 @@ func (g *Guard) Parts(ctx context.Context, say func(string)) (parts [][]ref.Ref,
 		if err != nil {
 			return nil, nil, err
 		}
-		var strangers, earlier []string
+		var others, earlier []string
 		for _, file := range files {
 			now, err := g.keeper.Local.Stat(file)
 			if err != nil {
@@ -44,7 +44,7 @@ func (g *Guard) Parts(ctx context.Context, say func(string)) (parts [][]ref.Ref,
 					stamp.Flags = stale.Linked
 				}
 			case !wasPart || out.Glob:
-				strangers = append(strangers, file.Stored())
+				others = append(others, file.Stored())
 				continue
 			case stamp.Flags&stale.Adopted == 0:
 				earlier = append(earlier, file.Stored())
@@ -52,8 +52,8 @@ func (g *Guard) Parts(ctx context.Context, say func(string)) (parts [][]ref.Ref,
 			parts[i], stamps = append(parts[i], file), append(stamps, stamp)
 		}
 		switch {
-		case out.Glob && len(strangers) > 0:
-			g.warn(fmt.Sprintf("this step did not write %s, which %s matches too; remove what is left from an earlier run", diag.List(strangers), out.Path))
+		case out.Glob && len(others) > 0:
+			g.warn(fmt.Sprintf("this step did not write %s, which %s matches too; remove what is left from an earlier run", diag.List(others), out.Path))
 		case out.Glob && len(parts[i]) == 0:
 			g.warn("the step wrote no file that matches " + out.Path)
 		case len(earlier) > 0 && g.step.Plan.Rules.SetsAside:

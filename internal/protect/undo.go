@@ -30,7 +30,7 @@ func (k *Keeper) Undo(ctx context.Context, mark *journal.Mark, until time.Time) 
 		done.partial, err = append(done.partial, to), errors.Join(err, resource.Move(k.Local.Absolute(path), k.Local.Absolute(to)))
 	}
 	for i, kept := range mark.Kept {
-		if kept.Way == journal.Absent && slices.Contains(mark.Folders, kept.Path) && len(mark.Strangers)+len(mark.OtherGlobs) == 0 {
+		if kept.Way == journal.Absent && slices.Contains(mark.Folders, kept.Path) && len(mark.Others)+len(mark.OtherGlobs) == 0 {
 			k.Local.RemoveEmpty(string(kept.Path))
 		}
 		err = errors.Join(err, k.restore(mark, i, &done))
@@ -47,10 +47,10 @@ func (k *Keeper) Undo(ctx context.Context, mark *journal.Mark, until time.Time) 
 // newFiles lists what is surely the step's own writing in its globs and folders.
 func (k *Keeper) newFiles(ctx context.Context, mark *journal.Mark, until time.Time) (written []string, err error) {
 	known := map[string]bool{}
-	for _, path := range mark.Strangers {
+	for _, path := range mark.Others {
 		known[string(path)] = true
 	}
-	strangers := maps.Clone(known)
+	othersFiles := maps.Clone(known)
 	for _, kept := range mark.Kept {
 		known[string(kept.Path)] = true
 	}
@@ -60,7 +60,7 @@ func (k *Keeper) newFiles(ctx context.Context, mark *journal.Mark, until time.Ti
 	}
 	consider := func(path string) {
 		for folder := range ref.Folders(path) {
-			known[path] = known[path] || strangers[folder]
+			known[path] = known[path] || othersFiles[folder]
 		}
 		s, _ := k.Local.Stat(ref.File(path))
 		if !known[path] && (until.IsZero() || s.Touched <= until.UnixNano()) && !k.Local.IsDatabase(path) &&

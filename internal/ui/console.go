@@ -103,9 +103,6 @@ func (c *Console) Safe(text string) string {
 	}, c.Secrets.Hide(text))
 }
 
-// Paint makes text Safe, and colours it for Out.
-func (c *Console) Paint(tone Tone, text string) string { return paint(c.Fancy, tone, c.Safe(text)) }
-
 // Say prints a message, which --quiet leaves out.
 func (c *Console) Say(tone Tone, format string, args ...any) {
 	text := c.Safe(fmt.Sprintf(format, args...))

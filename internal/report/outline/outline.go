@@ -190,3 +190,12 @@ func (w *Workflow) Masked(hide func(string) string) *Workflow {
 	}
 	return &masked
 }
+
+// NoteReading gives a step's inputs its options as their Reading, if it reads them as tables. A load's win over any others.
+func (w *Workflow) NoteReading(step Step, options [][2]string) {
+	for _, a := range step.Inputs {
+		if step.Kind == "load" || w.Artifacts[a].Reading == nil && slices.Contains([]string{"sql", "diff", "plot"}, step.Kind) {
+			w.Artifacts[a].Reading = options
+		}
+	}
+}

@@ -49,16 +49,16 @@ func openCache(w *workspace.Workspace) *cache {
 }
 
 // stamp changes with the artifact, and with how it is read.
-func (s *subject) stamp() string { return storedKey(fmt.Sprint(s.version, s.Reading)) }
+func (s *snapshot) stamp() string { return storedKey(fmt.Sprint(s.version, s.Reading)) }
 
-func (c *cache) get(s *subject) (finding, bool) {
+func (c *cache) get(s *snapshot) (finding, bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	entry := c.stored.Entries[s.key]
 	return entry.finding, entry.Preview != nil && entry.Stamp == s.stamp() && !s.Absent
 }
 
-func (c *cache) put(s *subject, found finding) {
+func (c *cache) put(s *snapshot, found finding) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if s.version != "" {

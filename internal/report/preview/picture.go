@@ -34,7 +34,7 @@ func pictureType(path string) string {
 	return ""
 }
 
-func (l *looker) picture(s *subject) finding {
+func (l *looker) picture(s *snapshot) finding {
 	if s.info.Size() > pictureBytes {
 		return l.thumbnail(s.Path)
 	}

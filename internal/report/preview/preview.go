@@ -58,8 +58,8 @@ type Result struct {
 	Change  *Change
 }
 
-// subject is an artifact as it is now.
-type subject struct {
+// snapshot is an artifact as it is now.
+type snapshot struct {
 	outline.Artifact
 	// key names it in what is stored, and version changes when it does. An empty version is not known.
 	key, version string
@@ -68,8 +68,8 @@ type subject struct {
 	err  error
 }
 
-func newSubject(w *workspace.Workspace, a outline.Artifact) subject {
-	s := subject{Artifact: a}
+func newSnapshot(w *workspace.Workspace, a outline.Artifact) snapshot {
+	s := snapshot{Artifact: a}
 	switch {
 	case a.Database != "":
 		s.key, s.version = w.Databases.Address(a.Database)+":"+s.ref().Stored, a.Version
@@ -87,10 +87,10 @@ func fileVersion(info fs.FileInfo) string {
 	return fmt.Sprint(info.ModTime().UnixNano(), " ", info.Size())
 }
 
-func (s *subject) isFile() bool { return s.info != nil && s.info.Mode().IsRegular() }
+func (s *snapshot) isFile() bool { return s.info != nil && s.info.Mode().IsRegular() }
 
-// holdsRows reports whether the subject is to be read as a table.
-func (s *subject) holdsRows() bool {
+// holdsRows reports whether the snapshot is to be read as a table.
+func (s *snapshot) holdsRows() bool {
 	return s.Database != "" || s.isFile() && layoutOf(s.Path) != notRows && !isPrivate(s.Path)
 }
 
@@ -106,10 +106,10 @@ type looker struct {
 // All previews each artifact. What cannot be read gets a note, so the only error is that of ctx.
 // What it learns is kept under w.StateDir, if that exists and can be written.
 func All(ctx context.Context, w *workspace.Workspace, artifacts []outline.Artifact, hide func(string) string) ([]Result, error) {
-	subjects := make([]subject, len(artifacts))
+	subjects := make([]snapshot, len(artifacts))
 	l := &looker{Workspace: w, hide: hide, databaseFiles: map[string]bool{}}
 	for i, a := range artifacts {
-		subjects[i] = newSubject(w, a)
+		subjects[i] = newSnapshot(w, a)
 		if a.Database != "" {
 			l.databaseFiles[w.Databases.LocalFile(a.Database)] = true
 		}
@@ -158,7 +158,7 @@ func noted(format string, args ...any) *Preview {
 	return &Preview{Kind: Other, Note: fmt.Sprintf(format, args...)}
 }
 
-func (l *looker) find(ctx context.Context, s *subject, cache *cache) finding {
+func (l *looker) find(ctx context.Context, s *snapshot, cache *cache) finding {
 	if found, ok := cache.get(s); ok {
 		return found
 	}
@@ -172,7 +172,7 @@ func (l *looker) find(ctx context.Context, s *subject, cache *cache) finding {
 	return found
 }
 
-func (l *looker) look(ctx context.Context, s *subject) finding {
+func (l *looker) look(ctx context.Context, s *snapshot) finding {
 	switch {
 	case s.Database == "" && store.Scheme(s.Path) != "":
 		return finding{Preview: noted("It is not on this machine, and a report downloads nothing.")}

@@ -107,7 +107,7 @@ func TestEachKindOfFile(t *testing.T) {
 func TestALargeFileIsSampledAndItsEndIsNotRead(t *testing.T) {
 	p := newProject(t)
 	p.write("big.csv", "n,s\n"+strings.Repeat("7,\"a long cell,\nof two lines\"\n", 20_000)+"late,x,too,many\n")
-	l, s := &looker{Workspace: p.Workspace, hide: p.Secrets.Hide, bounds: bounds{cells: 30_000, headRows: 1}}, newSubject(p.Workspace, p.artifacts("big.csv")[0])
+	l, s := &looker{Workspace: p.Workspace, hide: p.Secrets.Hide, bounds: bounds{cells: 30_000, headRows: 1}}, newSnapshot(p.Workspace, p.artifacts("big.csv")[0])
 	got := l.look(t.Context(), &s).Preview
 	if got.Profile == nil || !got.Profile.Sampled || got.Rows != nil || got.Profile.Rows != 11_999 || got.Profile.Columns[0].Type != "integer" {
 		t.Errorf("got %s", asJSON(got))

@@ -21,7 +21,7 @@ const (
 // RecordShapes notes the rows and columns of the tables among a run's outputs, so that a
 // report after the next run can tell what changed. It spends a small share of what the run took.
 func RecordShapes(ctx context.Context, w *workspace.Workspace, outputs []outline.Artifact, took time.Duration, hide func(string) string) error {
-	var subjects []subject
+	var subjects []snapshot
 	var limits []bounds
 	tables, budget := 0, int64(runBytes*(1+took.Seconds()))
 	for _, a := range outputs {
@@ -29,7 +29,7 @@ func RecordShapes(ctx context.Context, w *workspace.Workspace, outputs []outline
 		if a.Database != "" && tables == runTables || a.Database == "" && budget < openingBytes {
 			continue
 		}
-		switch s := newSubject(w, a); {
+		switch s := newSnapshot(w, a); {
 		case a.Database != "":
 			tables++
 			subjects, limits = append(subjects, s), append(limits, limit)
@@ -62,7 +62,7 @@ func RecordShapes(ctx context.Context, w *workspace.Workspace, outputs []outline
 }
 
 // newShape measures what a step has just made, and gives nil if it cannot.
-func (l *looker) newShape(ctx context.Context, s *subject) *shape {
+func (l *looker) newShape(ctx context.Context, s *snapshot) *shape {
 	if s.Database != "" {
 		states, err := l.Databases.States(ctx, s.Database, []database.Ask{{Table: s.ref().Stored}})
 		if err != nil {

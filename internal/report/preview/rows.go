@@ -33,7 +33,7 @@ type bounds struct {
 }
 
 // boundsFor shares one allowance among the large tables, so that many take little longer than a few.
-func boundsFor(subjects []subject) bounds {
+func boundsFor(subjects []snapshot) bounds {
 	const allCells, fewestCells, smallFile = 10_000_000, 10_000, 64 << 10
 	var all, large int64
 	for i := range subjects {
@@ -82,7 +82,7 @@ func layoutOf(path string) rowLayout {
 	return notRows
 }
 
-func (l *looker) fileOfRows(ctx context.Context, s *subject) finding {
+func (l *looker) fileOfRows(ctx context.Context, s *snapshot) finding {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	found, err := l.profileFile(ctx, s)
@@ -97,7 +97,7 @@ func (l *looker) fileOfRows(ctx context.Context, s *subject) finding {
 	return finding{Preview: asText, lasting: !errors.Is(err, os.ErrPermission)}
 }
 
-func (l *looker) profileFile(ctx context.Context, s *subject) (finding, error) {
+func (l *looker) profileFile(ctx context.Context, s *snapshot) (finding, error) {
 	// A cell's type can depend on the last line of a file, so the reader is not given all of a large one.
 	source, limit := format.File(filepath.Base(s.Path), s.Path), max(l.bounds.cells*bytesPerCell, fewestBytes)
 	cut := layoutOf(s.Path) == byLine && source.Size > limit
@@ -130,7 +130,7 @@ func (l *looker) profileFile(ctx context.Context, s *subject) (finding, error) {
 }
 
 // readOptions are those that say how the file is written. The ones that would add or drop data are left out.
-func (s *subject) readOptions() (format.ReadOptions, error) {
+func (s *snapshot) readOptions() (format.ReadOptions, error) {
 	var options []format.Option
 	for _, option := range s.Reading {
 		if key, value := option[0], option[1]; key != "source" && key != "bad" && (key != "format" || !strings.EqualFold(value, "blob")) {
@@ -173,11 +173,11 @@ func tableFinding(profile *table.Profile, rows *int64) finding {
 	return found
 }
 
-func (s *subject) ref() pipeline.Ref {
+func (s *snapshot) ref() pipeline.Ref {
 	return pipeline.Ref{Name: s.Name, Database: s.Database, Table: s.Table, Stored: cmp.Or(s.Stored, s.Table), Alias: "previewed"}
 }
 
-func (l *looker) storedTable(ctx context.Context, s *subject) finding {
+func (l *looker) storedTable(ctx context.Context, s *snapshot) finding {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	found, err := l.profileTable(ctx, s)
@@ -187,7 +187,7 @@ func (l *looker) storedTable(ctx context.Context, s *subject) finding {
 	return found
 }
 
-func (l *looker) profileTable(ctx context.Context, s *subject) (finding, error) {
+func (l *looker) profileTable(ctx context.Context, s *snapshot) (finding, error) {
 	// The limit spares a server from sending the rest. It leaves one row over, which shows that there are more.
 	profile, err := l.ask(ctx, s, fmt.Sprint("SELECT * FROM previewed LIMIT ", max(l.bounds.cells, int64(l.bounds.headRows))+1))
 	if err != nil {
@@ -209,7 +209,7 @@ func (l *looker) profileTable(ctx context.Context, s *subject) (finding, error) 
 	return tableFinding(profile, rows), nil
 }
 
-func (l *looker) ask(ctx context.Context, s *subject, query string) (*table.Profile, error) {
+func (l *looker) ask(ctx context.Context, s *snapshot, query string) (*table.Profile, error) {
 	rows, err := pipeline.Ask(ctx, l.Workspace, pipeline.Question{SQL: query, Database: s.Database, Inputs: []pipeline.Ref{s.ref()}})
 	if err != nil {
 		return nil, err

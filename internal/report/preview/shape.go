@@ -74,7 +74,7 @@ func openHistory(w *workspace.Workspace) *history {
 	return h
 }
 
-func (h *history) record(s *subject, now shape) {
+func (h *history) record(s *snapshot, now shape) {
 	now.Version, now.Made = s.version, s.Changed
 	if s.Database != "" && !s.Changed.IsZero() {
 		now.Version = fmt.Sprint(s.Changed.UnixNano())
@@ -96,7 +96,7 @@ func (h *history) record(s *subject, now shape) {
 	h.stored.Tables[s.key], h.changed = shapes, true
 }
 
-func (h *history) change(s *subject, hide func(string) string) *Change {
+func (h *history) change(s *snapshot, hide func(string) string) *Change {
 	shapes := h.stored.Tables[s.key]
 	if len(shapes) < 2 {
 		return nil
