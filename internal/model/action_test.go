@@ -124,7 +124,7 @@ func (c *checkout) fail() {
 	c.note("%s will %s", s.name, trap)
 	if trap != "exit 1" {
 		// The watchdog ends only a body that flow has listed.
-		trap = `until grep -q "^$$ " .flow/workflows/Gofile/running; do sleep 0.01; done; kill -` + trap + " $PPID; sleep 600"
+		trap = `until grep -q "^$$ " .flow/workflows/Gofile/running; do kill -0 $PPID; sleep 0.01; done; kill -` + trap + " $PPID; sleep 600"
 	}
 	c.recover()
 	path, before := filepath.Join(c.root, "traps", s.name), c.mainline()
