@@ -136,7 +136,7 @@ func (c *checkout) fail() {
 	}
 	if r.status == 0 && slices.ContainsFunc(r.started, isOwn) {
 		c.Fatal("a step failed, and the run did not")
-	} else if s.shape != link && (!c.killed || c.oneIn(2)) {
+	} else if !c.killed || c.oneIn(2) {
 		c.recover()
 		c.checkUnchanged(before, isOwn)
 	}

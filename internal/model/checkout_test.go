@@ -207,9 +207,9 @@ func (c *checkout) mainline() map[string]string {
 		if err == nil && entry.IsDir() && (name == ".flow" || strings.Contains(name, "#")) {
 			return fs.SkipDir
 		} else if err == nil && !entry.IsDir() && !strings.Contains(name, "#") && !strings.HasPrefix(entry.Name(), ".flow-partial") {
-			target, _ := os.Readlink(path)
-			values, version := c.read(name)
-			all[name] = fmt.Sprint(values, version, target)
+			if all[name], _ = os.Readlink(path); all[name] == "" {
+				all[name] = fmt.Sprint(c.read(name))
+			}
 		}
 		return err
 	}))
