@@ -7,6 +7,7 @@ import (
 
 	"example.com/flow/internal/diag"
 	"example.com/flow/internal/inventory"
+	"example.com/flow/internal/plan"
 	"example.com/flow/internal/ref"
 	"example.com/flow/internal/stale"
 	"example.com/flow/parser"
@@ -16,12 +17,7 @@ import (
 // It spares a table that holds rows from earlier runs or from another program, and sets aside a file that was edited.
 func (p *Project) Prune(ctx context.Context, confirm func(names []string) bool) (removed []string, err error) {
 	defer p.state.unlock()
-	plan, err := p.planToWrite(ctx, nil, nil)
-	if err != nil {
-		return nil, err
-	}
-	core := plan.core
-	orphans, err := core.Orphans(ctx, core.Graph, core.Names)
+	core, orphans, err := p.orphans(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -57,12 +53,7 @@ func (p *Project) Prune(ctx context.Context, confirm func(names []string) bool) 
 // Forget makes sources of orphans, and of the orphans in folders, and names them. A path counts from the workflow's folder or the current one.
 func (p *Project) Forget(ctx context.Context, names ...string) (forgotten []string, err error) {
 	defer p.state.unlock()
-	plan, err := p.planToWrite(ctx, nil, nil)
-	if err != nil {
-		return nil, err
-	}
-	core := plan.core
-	orphans, err := core.Orphans(ctx, core.Graph, core.Names)
+	core, orphans, err := p.orphans(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +76,16 @@ func (p *Project) Forget(ctx context.Context, names ...string) (forgotten []stri
 		return nil, err
 	}
 	return forgotten, unwritable(core.Journal.Forget(keys...))
+}
+
+// orphans plans the whole workflow, as planToWrite does.
+func (p *Project) orphans(ctx context.Context) (*plan.Plan, []inventory.Made, error) {
+	all, err := p.planToWrite(ctx, nil, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	orphans, err := all.core.Orphans(ctx, all.core.Graph, all.core.Names)
+	return all.core, orphans, err
 }
 
 func isOrHolds(path string, o inventory.Made) bool {
