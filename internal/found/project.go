@@ -61,14 +61,14 @@ func (p *Project) nameOf(path string) string {
 // isNode answers isFile from the graph, if it can.
 func (p *Project) isNode(absolute string) (isFile, known bool) {
 	path := p.local.Relative(absolute)
-	if id, named := p.Graph.Find(parser.Local, path); named && p.Seen != nil && p.Seen[id].Exists && !filepath.IsAbs(path) && !strings.Contains(path, ".flow/") {
+	if id, named := p.Graph.Find(parser.Local, path); named && p.Seen != nil && p.Seen[id].Exists && !strings.Contains(path, ".flow/") {
 		return true, true
 	}
 	return absolute != p.local.Dir, p.Graph.HasOutput(parser.Local, path)
 }
 
 func (p *Project) isFile(absolute string) bool {
-	if !ref.Inside(absolute, p.local.Dir) || strings.Contains(absolute[len(p.local.Dir):], "/.flow/") {
+	if strings.Contains("/"+p.local.Relative(absolute), "/.flow/") {
 		return false
 	}
 	path := p.nameOf(absolute)

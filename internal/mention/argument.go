@@ -22,6 +22,10 @@ func (f *finder) argument(text string) {
 			return
 		}
 	} else if text[0] == '-' {
+		// A short flag may be joined to its value, as in -fedit.sed.
+		if len(text) > 2 && text[1] != '-' && text[1] != 'o' && strings.ContainsAny(text[2:], "./") {
+			f.readName(text[2:], None)
+		}
 		return
 	}
 	switch first, _, hasBlank := strings.Cut(text, " "); {

@@ -26,6 +26,8 @@ type finder struct {
 	// variables holds what shell text has set.
 	variables map[string]string
 	globs     map[string][]string
+	// reached are the folders outside the project that PYTHONPATH leads to by "..".
+	reached []string
 	// allowance is how many more bytes may come of variables and of code within code. It keeps the time linear.
 	allowance int
 	depth     int
@@ -142,20 +144,33 @@ func absolute(dir, name string) string {
 	return path.Clean(name)
 }
 
+// isFile looks only in the project, in a script's own folder, and where Python has been sent for its imports.
+func (f *finder) isFile(file string) bool {
+	holds := func(folder string) bool { return folder != "" && isUnder(file, folder) }
+	near := isUnder(file, f.source.Root) || f.source.Path != "" && holds(path.Dir(f.source.Path)) ||
+		slices.ContainsFunc(f.reached, holds) || slices.ContainsFunc(strings.Split(f.source.Search, ":"), holds)
+	return near && f.files.IsFile(file)
+}
+
+func isUnder(file, folder string) bool {
+	return strings.HasPrefix(file, folder) && (folder == "/" || strings.HasPrefix(file[len(folder):], "/"))
+}
+
 // locate gives the file that name means in the working folder.
 func (f *finder) locate(name string) (string, bool) {
 	if !isName(name) || name[len(name)-1] == '/' {
 		return "", false
 	}
 	file := absolute(f.dir, name)
-	if f.files.IsFile(file) {
+	// A workflow in a folder of its own reaches the rest of its project by "..".
+	if f.isFile(file) || strings.Contains(name, "../") && f.files.IsFile(file) {
 		return file, true
 	}
 	if !f.unsure || name[0] == '/' || f.dir == f.source.Dir {
 		return "", false
 	}
 	file = absolute(f.source.Dir, name)
-	return file, f.files.IsFile(file)
+	return file, f.isFile(file)
 }
 
 // readName notes name if it is a file, and reports whether it is.
@@ -193,7 +208,7 @@ func (f *finder) addImport(file string, language Language, search string) bool {
 			return false
 		}
 	}
-	if !isName(file) || !f.files.IsFile(file) {
+	if !isName(file) || !f.isFile(file) {
 		return false
 	}
 	f.add(file, language, search)

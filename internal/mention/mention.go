@@ -8,7 +8,7 @@ type Source struct {
 	Text     string
 	// Path is the script's absolute path, or "" for a body.
 	Path string
-	// Dir is the absolute working folder. Root, unless it is "", is the folder outside which nothing is a file.
+	// Dir is the absolute working folder. Root, unless it is "", is the project's: a file outside it counts only if ".." leads to it.
 	Dir, Root string
 	// Search is that of the File that led to this script. Without it, Python's folders are guessed from Path.
 	Search string
@@ -18,7 +18,7 @@ type Source struct {
 
 // Files is the project as far as Paths needs it.
 type Files interface {
-	// IsFile is also true for an output that is not made yet. It is false for a folder, and outside the project.
+	// IsFile is also true for an output that is not made yet. It is false for a folder.
 	IsFile(abs string) bool
 	// Glob gives the files that match a pattern of package wildcard.
 	Glob(absPattern string) []string

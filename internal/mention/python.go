@@ -31,7 +31,15 @@ func (f *finder) pythonPath(first string) string {
 	folders := []string{first}
 	for folder := range strings.SplitSeq(flatten(more), ":") {
 		if (folder == "" || isName(folder)) && len(folders) < mostFolders {
-			folders = append(folders, absolute(f.dir, folder))
+			whole := absolute(f.dir, folder)
+			if !isUnder(whole+"/", f.source.Root) {
+				if !strings.Contains(folder, "..") {
+					continue
+				} else if !slices.Contains(f.reached, whole) {
+					f.reached = append(f.reached, whole)
+				}
+			}
+			folders = append(folders, whole)
 		}
 	}
 	return strings.Join(folders, ":")
@@ -42,7 +50,7 @@ func (f *finder) newModulePath(script, search string) modulePath {
 	home := f.dir
 	if script != "" {
 		home = path.Dir(script)
-		m.inPackage = search == "" && f.files.IsFile(path.Join(home, "__init__.py"))
+		m.inPackage = search == "" && f.isFile(path.Join(home, "__init__.py"))
 		for folder := home; strings.HasPrefix(folder, f.dir+"/"); {
 			folder = path.Dir(folder)
 			m.guesses = append(m.guesses, folder)

@@ -53,7 +53,7 @@ func (p *program) sourceListed() {
 // here gives what here::here does. Its top folder is the nearest one, from the working folder up, that has the file.
 func (p *program) here(name string) string {
 	for folder := p.dir; isName(name) && path.Dir(folder) != folder; folder = path.Dir(folder) {
-		if file := path.Join(folder, name); p.files.IsFile(file) {
+		if file := path.Join(folder, name); p.isFile(file) {
 			return file
 		}
 	}

@@ -166,7 +166,7 @@ func (f *finder) findOnPath(name string, language Language) bool {
 			continue
 		}
 		file := absolute(f.dir, cmp.Or(folder, ".")+"/"+name)
-		if !strings.Contains(folder, unknown) && f.files.IsFile(file) {
+		if !strings.Contains(folder, unknown) && f.isFile(file) {
 			f.add(file, language, "")
 			return true
 		}

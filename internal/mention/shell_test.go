@@ -9,6 +9,7 @@ func shellWords() []example {
 	return []example{
 		{`cat $INPUTS > $OUTPUT`, ""},
 		{`cat a.txt ./b.txt sub/../a.txt missing sub conf/`, "a.txt b.txt"},
+		{`sed -fa.txt -ob.txt -n10`, "a.txt"},
 		{`cat "my file.txt"`, "my file.txt"},
 		{`cat my\ file.txt 'a'.t"xt" $'b.txt'`, "my file.txt a.txt b.txt"},
 		{`x --config=c.yaml @a.txt -F part=@b.txt`, "c.yaml a.txt b.txt"},
