@@ -102,16 +102,24 @@ func (m *Merge) Apply(ctx context.Context, keeper *protect.Keeper, step Merging)
 			return err
 		}
 	}
-	// A merge that is resumed may have moved the record already.
-	if g.Record == nil && len(step.Moves) == 0 {
-		return mark.Leave(journal.Interrupted)
-	} else if err := m.moveRecord(keys); err != nil {
+	onBranch, err := m.copyRecord(keys)
+	if err != nil {
 		return err
-	} else if !step.isWhole || g.Record == nil && p.Workflow.Strict {
-		return mark.Leave(journal.Interrupted)
+	} else if step.isWhole && (g.Record != nil || len(step.Moves) > 0 && !p.Workflow.Strict) {
+		err = m.dropMarks(mark, keys)
+	} else {
+		err = mark.Leave(journal.Interrupted)
 	}
+	if err != nil {
+		return err
+	}
+	// The branch's record goes last, since a merge that is resumed needs it.
+	return p.Journal.Forget(onBranch...)
+}
+
+func (m *Merge) dropMarks(mark *journal.Mark, keys []string) error {
 	for _, key := range keys {
-		if old := p.Marks.Of(key); old != nil {
+		if old := m.step.Plan.Marks.Of(key); old != nil {
 			if err := old.Release(keys); err != nil {
 				return err
 			}
@@ -194,13 +202,13 @@ func (m *Merge) setAside(r ref.Ref) error {
 	return err
 }
 
-// moveRecord gives the branch's record to the main line's keys.
-func (m *Merge) moveRecord(keys []string) error {
+// copyRecord gives the branch's record to the main line's keys, and returns those that it has on the branch.
+func (m *Merge) copyRecord(keys []string) (onBranch []string, err error) {
 	g, p := m.step, m.step.Plan
 	if g.Record == nil {
-		return p.Journal.Forget(keys...)
+		return nil, p.Journal.Forget(keys...)
 	}
-	onBranch := g.OutputKeys()
+	onBranch = g.OutputKeys()
 	for _, stamps := range [...][]stale.Stamp{g.Record.Outputs, g.Record.Parts} {
 		for i := range stamps {
 			onBranch = append(onBranch, stamps[i].Key)
@@ -211,8 +219,5 @@ func (m *Merge) moveRecord(keys []string) error {
 			}
 		}
 	}
-	if err := p.Journal.Put(g.Record); err != nil {
-		return err
-	}
-	return p.Journal.Forget(onBranch...)
+	return onBranch, p.Journal.Put(g.Record)
 }
