@@ -116,7 +116,7 @@ func IsOthers(g *dag.Graph, step dag.StepID, path string) bool {
 	}
 	maker := g.Maker(parser.Local, path)
 	// Two globs may match one file, and then it is whichever's wrote it.
-	return maker != dag.NoStep && maker != step && !(hasGlob(g, maker) && hasGlob(g, step))
+	return maker != dag.NoStep && maker != step && (!hasGlob(g, maker) || !hasGlob(g, step))
 }
 
 func hasGlob(g *dag.Graph, step dag.StepID) bool {

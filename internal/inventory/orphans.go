@@ -47,9 +47,10 @@ func (inv *Inventory) Orphans(ctx context.Context, g *dag.Graph, names *resource
 
 func (inv *Inventory) isOrphan(g *dag.Graph, names *resource.Names, r ref.Ref) bool {
 	place, one := parser.Place(r.Sort), r.Path
-	if r.Sort == ref.Local {
+	switch r.Sort {
+	case ref.Local:
 		one = names.File(r.Path)
-	} else if r.Sort == ref.Table {
+	case ref.Table:
 		one = names.Table(r).Path
 	}
 	if (r.OnBranch == "") != inv.Branch.IsMain() || g.HasOutput(place, one) || g.OnDemand(place, one) || one != r.Path && g.Maker(place, one) != dag.NoStep {

@@ -24,7 +24,7 @@ type instance struct {
 // evaluation goes through a workflow in order, and works out each step from what is really in its inputs.
 type evaluation struct {
 	*checkout
-	line
+	given line
 	// made lists the files or the table that each step stands for.
 	made      map[string][]string
 	instances []instance
@@ -33,7 +33,7 @@ type evaluation struct {
 }
 
 func (c *checkout) evaluate(l line) []instance {
-	e := &evaluation{checkout: c, line: l, behind: map[string]string{}, made: map[string][]string{
+	e := &evaluation{checkout: c, given: l, behind: map[string]string{}, made: map[string][]string{
 		"one": {"src/one.csv"}, "two": {"src/two.csv"}, "alias": {"src/one.csv"}, "raw": c.sourcesIn("raw"),
 	}}
 	for i := range c.steps {
@@ -67,12 +67,12 @@ func (c *checkout) evaluate(l line) []instance {
 }
 
 func (e *evaluation) add(s *step, key string, inputs ...string) {
-	variable := cmp.Or(e.line.variable, e.workflow.variable)
+	variable := cmp.Or(e.given.variable, e.variable)
 	one := instance{step: s, key: key}
 	var values []int
 	complete := len(inputs) > 0
 	basis := func(name string) []int {
-		more, version := e.read(e.stored(e.line, name))
+		more, version := e.read(e.stored(e.given, name))
 		if s.options == "+checksum" {
 			version = ""
 		}
@@ -98,7 +98,7 @@ func (e *evaluation) add(s *step, key string, inputs ...string) {
 		one.basis += fmt.Sprintln(e.hidden, e.isVariableNamed() || variable == 0, map[bool]int{false: variable}[e.isVariableNamed()])
 	} else if s.shape.isTable() {
 		// The other checkout may have made the table otherwise.
-		_, version := e.read(e.stored(e.line, key))
+		_, version := e.read(e.stored(e.given, key))
 		one.basis += "\x00" + version
 	}
 	x := combine(values, e.salt(s, variable))

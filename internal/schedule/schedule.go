@@ -188,7 +188,7 @@ func (s *scheduler[P]) startNext(ctx context.Context) bool {
 		}
 		s.turns[t.Key], s.active, s.freeSlots = t, s.active+1, s.freeSlots-t.Slots
 		plan := s.plan
-		go func() { s.ended <- ending{t, s.Config.Run(ctx, plan, at)} }()
+		go func() { s.ended <- ending{t, s.Run(ctx, plan, at)} }()
 	}
 	return true
 }
