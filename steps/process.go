@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"example.com/flow/internal/diag"
 	"example.com/flow/internal/dialect"
@@ -87,8 +88,11 @@ func findProgram(job *Job, names ...string) (string, error) {
 			if !filepath.IsAbs(folder) {
 				folder = filepath.Join(job.Dir, folder)
 			}
-			if found, err := exec.LookPath(filepath.Join(folder, name)); err == nil {
-				return found, nil
+			// Most folders lack it, and Access says so at less cost.
+			if file := filepath.Join(folder, name); syscall.Access(file, 0) == nil {
+				if _, err := exec.LookPath(file); err == nil {
+					return file, nil
+				}
 			}
 		}
 	}

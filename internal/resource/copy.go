@@ -16,6 +16,9 @@ import (
 	"example.com/flow/internal/store"
 )
 
+// unpolled means nothing to a regular file, but spares the four system calls with which Go would try it and take it back.
+const unpolled = syscall.O_NONBLOCK
+
 // Move renames, or across file systems copies and removes.
 func Move(from, to string) error {
 	err := os.Rename(from, to)
@@ -58,7 +61,7 @@ func CopyWhole(from, to string) error {
 
 // CopyFile gives to the bytes, mode and time of from. With no flag to has the bytes already.
 func CopyFile(from, to string, flag int, durable bool) error {
-	source, err := os.Open(from)
+	source, err := os.OpenFile(from, os.O_RDONLY|unpolled, 0)
 	if err != nil {
 		return err
 	}
@@ -71,7 +74,7 @@ func CopyFile(from, to string, flag int, durable bool) error {
 	if flag != 0 {
 		access = os.O_WRONLY | os.O_CREATE | flag
 	}
-	target, err := os.OpenFile(to, access, 0o600)
+	target, err := os.OpenFile(to, access|unpolled, 0o600)
 	if err != nil {
 		return err
 	}

@@ -42,14 +42,14 @@ func (l *Local) hash(ctx context.Context, r ref.Ref, seed uint64, depth Depth) (
 	if err != nil || !info.Mode().IsRegular() {
 		return 0, false
 	}
-	file, err := os.Open(path)
+	file, err := os.OpenFile(path, os.O_RDONLY|unpolled, 0)
 	if err != nil {
 		return 0, false
 	}
 	defer file.Close()
 	const piece = 64 << 10
 	size := info.Size()
-	content := io.Reader(file)
+	content := io.LimitReader(file, size)
 	if depth == Sample && size > SampleSize {
 		content = io.MultiReader(io.NewSectionReader(file, 0, piece), io.NewSectionReader(file, size/2, piece), io.NewSectionReader(file, size-piece, piece))
 	}
