@@ -121,7 +121,7 @@ func (a *app) close() {
 
 // plan opens the workflow, judges the targets, and passes on the plan's notes.
 func (a *app) plan(ctx context.Context) (*executor.Plan, error) {
-	defer holdCollector()()
+	defer a.holdCollector()()
 	project, err := a.open(ctx)
 	if err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ const promptLines = 40
 
 // run is the command that needs no flag.
 func (a *app) run(ctx context.Context) error {
-	releaseCollector := holdCollector()
+	releaseCollector := a.holdCollector()
 	defer releaseCollector()
 	project, err := a.open(ctx)
 	if err != nil {

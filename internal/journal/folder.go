@@ -41,6 +41,17 @@ func (f Folder) Path() string { return f.path }
 // Temp is for scratch files, and is emptied by Prepare.
 func (f Folder) Temp() string { return f.join("tmp") }
 
+// JournalSize is in bytes, and is 0 if there is no journal.
+func (f Folder) JournalSize() int64 {
+	info, err := os.Stat(f.journal())
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+func (f Folder) journal() string { return f.join("journal") }
+
 func (f Folder) join(names ...string) string {
 	return filepath.Join(append([]string{f.path}, names...)...)
 }

@@ -96,7 +96,7 @@ func isAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
-func (j *Journal) path() string { return j.folder.join("journal") }
+func (j *Journal) path() string { return j.folder.journal() }
 
 func (j *Journal) lose(how string) {
 	j.Damage = fmt.Sprintf("%s %s; a step that it no longer vouches for runs again unless it is surely fresh", j.path(), how)
