@@ -5,9 +5,18 @@ package testenv
 import (
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 	"testing"
 )
+
+// Under nohup, the programs that a test starts would ignore SIGHUP too, unless it is caught here.
+func init() {
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
+}
 
 // Missing skips the test, or fails it when CI=true.
 func Missing(t testing.TB, what string) {
