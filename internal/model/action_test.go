@@ -123,8 +123,9 @@ func (c *checkout) fail() {
 	trap := pick(c.world, []string{"exit 1", "exit 1", "INT", "TERM", "KILL"})
 	c.note("%s will %s", s.name, trap)
 	if trap != "exit 1" {
-		// The watchdog ends only a body that flow has listed.
-		trap = `until grep -q "^$$ " .flow/workflows/Gofile/running; do kill -0 $PPID; sleep 0.01; done; kill -` + trap + " $PPID; sleep 600"
+		// The watchdog ends only a body that flow has listed. $PPID is not flow if another body has killed that already.
+		trap = `grep -q "\"pid\":$PPID," .flow/workflows/Gofile/lock
+until grep -q "^$$ " .flow/workflows/Gofile/running; do kill -0 $PPID; sleep 0.01; done; kill -` + trap + " $PPID; sleep 600"
 	}
 	c.recover()
 	path, before := filepath.Join(c.root, "traps", s.name), c.mainline()
