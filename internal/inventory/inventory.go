@@ -160,7 +160,13 @@ func (inv *Inventory) IsBranchFile(g *dag.Graph, path string) bool {
 	// A part or an orphan is on a branch if the output that it was made for is.
 	owner := inv.OwnerOf(ref.File(version))
 	if owner == "" {
-		return inv.Made(ref.File(mainline))
+		return inv.Made(ref.File(mainline)) || fitsOnlyWithoutSuffix(g, version, mainline)
 	}
 	return strings.HasSuffix(owner, version[len(mainline):]) && !g.HasOutput(parser.Local, owner)
+}
+
+// fitsOnlyWithoutSuffix knows a branch's part by its name, as p2.csv#try for the output *.csv, since its record may be lost.
+func fitsOnlyWithoutSuffix(g *dag.Graph, version, mainline string) bool {
+	maker := g.Maker(parser.Local, mainline)
+	return maker != dag.NoStep && maker != g.Maker(parser.Local, version) || g.Fits(parser.Local, mainline) && !g.Fits(parser.Local, version)
 }
