@@ -22,6 +22,9 @@ type Merge struct {
 	Steps []Merging
 	// SetAside lists where the main line's files have gone.
 	SetAside []string
+	// Resumes says that a step's outputs had begun to leave the branch. The patterns that read them
+	// have all their steps only once this merge is over, so another must follow it.
+	Resumes bool
 
 	keeper *protect.Keeper
 	step   *plan.Gatherer
@@ -34,6 +37,8 @@ type Merging struct {
 	Moves []ref.Ref
 	// isWhole says that all of the step's outputs will have come from the branch.
 	isWhole bool
+	// isSpent says that the branch has the step's record, and none of its outputs.
+	isSpent bool
 }
 
 // NewMerge changes nothing. It refuses a merge that would bring a failed step's work, or lose rows.
@@ -57,8 +62,9 @@ func NewMerge(ctx context.Context, p *plan.Plan) (*Merge, error) {
 			}
 			step.Moves, step.isWhole = append(step.Moves, moves...), step.isWhole && (out.Exists || out.Link || resumed)
 		}
-		if len(step.Moves) > 0 || resumed || step.isWhole {
-			m.Steps = append(m.Steps, step)
+		step.isSpent = g.Record != nil && len(step.Moves) == 0 && !step.isWhole
+		if len(step.Moves) > 0 || step.isWhole || step.isSpent {
+			m.Steps, m.Resumes = append(m.Steps, step), m.Resumes || resumed || step.isSpent
 		}
 	}
 	return m, g.Err
@@ -83,6 +89,10 @@ func (m *Merge) Apply(ctx context.Context, keeper *protect.Keeper, step Merging)
 	m.keeper = keeper
 	g, p := m.step, m.step.Plan
 	g.Gather(step.at, false)
+	onBranch := m.recordedKeys()
+	if step.isSpent {
+		return p.Journal.Forget(onBranch...)
+	}
 	var keys []string
 	for _, out := range g.Outputs {
 		keys = append(keys, p.Key(out.Mainline()))
@@ -102,7 +112,7 @@ func (m *Merge) Apply(ctx context.Context, keeper *protect.Keeper, step Merging)
 			return err
 		}
 	}
-	onBranch, err := m.copyRecord(keys)
+	err := m.copyRecord(keys)
 	if err != nil {
 		return err
 	} else if step.isWhole && (g.Record != nil || len(step.Moves) > 0 && !p.Workflow.Strict) {
@@ -202,16 +212,27 @@ func (m *Merge) setAside(r ref.Ref) error {
 	return err
 }
 
-// copyRecord gives the branch's record to the main line's keys, and returns those that it has on the branch.
-func (m *Merge) copyRecord(keys []string) (onBranch []string, err error) {
+// recordedKeys lists the keys that the step's record has on the branch.
+func (m *Merge) recordedKeys() []string {
+	g := m.step
+	if g.Record == nil {
+		return nil
+	}
+	keys := g.OutputKeys()
+	for _, stamp := range slices.Concat(g.Record.Outputs, g.Record.Parts) {
+		keys = append(keys, stamp.Key)
+	}
+	return keys
+}
+
+// copyRecord gives the branch's record to the main line's keys.
+func (m *Merge) copyRecord(keys []string) error {
 	g, p := m.step, m.step.Plan
 	if g.Record == nil {
-		return nil, p.Journal.Forget(keys...)
+		return p.Journal.Forget(keys...)
 	}
-	onBranch = g.OutputKeys()
 	for _, stamps := range [...][]stale.Stamp{g.Record.Outputs, g.Record.Parts} {
 		for i := range stamps {
-			onBranch = append(onBranch, stamps[i].Key)
 			if at := slices.IndexFunc(g.Outputs, func(out stale.Item) bool { return out.Key == stamps[i].Key }); at >= 0 {
 				stamps[i].Key = keys[at]
 			} else {
@@ -219,5 +240,5 @@ func (m *Merge) copyRecord(keys []string) (onBranch []string, err error) {
 			}
 		}
 	}
-	return onBranch, p.Journal.Put(g.Record)
+	return p.Journal.Put(g.Record)
 }
