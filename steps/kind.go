@@ -87,7 +87,9 @@ type Progress struct {
 type Job struct {
 	Pos             parser.Position
 	Inputs, Outputs []Artifact
-	Options         parser.Options
+	// ReadsGlob says that an input is a glob. One that matches nothing leaves no trace in Inputs.
+	ReadsGlob bool
+	Options   parser.Options
 	// Settings are the options that every kind has, and Parsed is what the kind's Spec.Parse made of its own.
 	Settings Settings
 	Parsed   any

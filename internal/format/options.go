@@ -39,8 +39,11 @@ type ReadOptions struct {
 const None = "none"
 
 // ReadKeys lists the options that ParseReadOptions reads.
-func ReadKeys() []string {
-	return []string{"format", "delimiter", "quote", "escape", "encoding", "skip", "header", "sheet", "rows", "null", "decimal", "dates", "bad", "source"}
+func ReadKeys() []string { return append(FileKeys(), "null", "decimal", "dates", "bad", "source") }
+
+// FileKeys lists those of ReadKeys that say how a file is laid out. The others apply to a table's rows too.
+func FileKeys() []string {
+	return []string{"format", "delimiter", "quote", "escape", "encoding", "skip", "header", "sheet", "rows"}
 }
 
 // ParseReadOptions builds and vets the options of a step, and passes over keys

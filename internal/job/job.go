@@ -103,6 +103,9 @@ func (b *Builder) Outline(step Step) *steps.Job {
 		Body: string(source.AppendBody(nil)), BodyPos: source.BodyPos(), Vars: source.Vars(),
 	}
 	job.Inputs, job.Outputs = b.Artifacts(step)
+	for i := range source.Inputs {
+		job.ReadsGlob = job.ReadsGlob || step.Glob(int32(i)) != ""
+	}
 	names, values := step.Wildcards()
 	for i, name := range names {
 		job.Vars[name] = values[i]

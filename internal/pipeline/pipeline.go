@@ -57,6 +57,8 @@ func (k Kind) takesSQL() bool { return k == SQL || k == Source }
 type Job struct {
 	Kind            Kind
 	Inputs, Outputs []Ref
+	// ReadsGlob says that an input is a glob, which may match nothing yet.
+	ReadsGlob bool
 	// Parsed is what Kind.ParseOptions gave. If it is nil, Options are parsed.
 	Parsed  *Options
 	Options []Option

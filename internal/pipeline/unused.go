@@ -5,7 +5,10 @@ import (
 
 	"example.com/flow/internal/database"
 	"example.com/flow/internal/diag"
+	"example.com/flow/internal/format"
 )
+
+const leaveOut = "leave it out"
 
 // checkOptionsAreUsed refuses an option that the step gives and cannot use. Those of %defaults need not suit every step.
 func (p *plan) checkOptionsAreUsed() error {
@@ -21,7 +24,9 @@ func (p *plan) checkOptionsAreUsed() error {
 }
 
 func (p *plan) whyUnused(key string) (cause, fix string) {
-	const leaveOut = "leave it out"
+	if slices.Contains(format.ReadKeys(), key) {
+		return p.whyReadingUnused(key)
+	}
 	switch key {
 	case "mode", "key", "require", "index":
 		if len(p.Outputs) == 0 && (key != "key" || p.Kind != Diff) {
@@ -48,6 +53,22 @@ func (p *plan) whyUnused(key string) (cause, fix string) {
 		if len(p.Outputs) == 0 && (p.toSQLite || p.write.To == "blob") {
 			return "cannot be printed in that format", "name an output before the arrow"
 		}
+	}
+	return "", ""
+}
+
+func (p *plan) whyReadingUnused(key string) (cause, fix string) {
+	switch {
+	case p.ReadsGlob, slices.ContainsFunc(p.data, isFile), slices.ContainsFunc(p.forChecks, isFile):
+	case key == "format" && p.write.To == "blob":
+	case key == "format":
+		return "is the format of an input file, and the step reads none", "write to: for the output's format, or " + leaveOut
+	case slices.Contains(format.FileKeys(), key):
+		return "says how an input file is read, and the step reads none", leaveOut
+	case key == "bad" && (p.mode == database.Append || p.mode == database.Upsert):
+		// It decides about the rows that do not fit the table's types.
+	case p.queries() || p.mode == database.AsView:
+		return "says how cells are read, and a query takes its tables as they are", "put it on the step that loads the table, or " + leaveOut
 	}
 	return "", ""
 }
