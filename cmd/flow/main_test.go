@@ -35,6 +35,7 @@ import (
 )
 
 func TestScripts(t *testing.T) {
+	testenv.AllowHangup()
 	program, root := testenv.Flow(t), testenv.Root(t)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",

@@ -88,6 +88,7 @@ func TestLocalExplainsWhyACommandCannotStart(t *testing.T) {
 }
 
 func TestLocalSendsTheSignalOfTheCause(t *testing.T) {
+	testenv.AllowHangup()
 	for want, cause := range map[string]error{"TERM\n": context.Canceled, "HUP\n": Interrupt{syscall.SIGHUP}} {
 		c, out := shellCommand(t, `for s in TERM HUP; do trap "echo $s; exit 0" $s; done; echo $$ > pid; while :; do sleep 0.05; done`)
 		c.Stderr = nil

@@ -11,8 +11,8 @@ import (
 	"testing"
 )
 
-// Under nohup, the programs that a test starts would ignore SIGHUP too, unless it is caught here.
-func init() {
+// AllowHangup lets SIGHUP reach the programs that a test starts. Under nohup they would ignore it too.
+func AllowHangup() {
 	if signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
