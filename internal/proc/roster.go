@@ -18,6 +18,9 @@ import (
 // rosterHeader opens the file. Each running group follows on a line, "id script", and an empty line ends the list.
 const rosterHeader = "flow-running 1\n"
 
+// pageSize divides every size of page. A kill can cut a write short where one ends.
+const pageSize = 4096
+
 // watchdogScript sleeps until flow's end of its standard input closes, then kills the groups
 // in the roster (descriptor 3). It holds the workflow's lock (descriptor 4) until they are gone.
 const watchdogScript = `trap '' HUP INT TERM
@@ -46,6 +49,8 @@ type roster struct {
 	file     *os.File
 	watchdog *exec.Cmd
 	lifeline *os.File
+	// listed is the length of the list that was last written.
+	listed int
 }
 
 func newRoster(stateDir string) *roster {
@@ -120,7 +125,7 @@ func (r *roster) open() error {
 }
 
 func (r *roster) add(g group, script string) {
-	if strings.Contains(script, "\n") {
+	if strings.Contains(script, "\n") || len(script) > pageSize/2 {
 		script = ""
 	}
 	r.mutex.Lock()
@@ -140,13 +145,20 @@ func (r *roster) write() {
 	if r.file == nil {
 		return
 	}
+	// After a write that was cut short, the watchdog reads on into the old list. It must find no half lines there,
+	// and no groups that ended long ago. So no line crosses a page, and what is left of the old list is blanked.
 	text := []byte(rosterHeader)
 	for g, script := range r.scripts {
-		text = append(strconv.AppendInt(text, int64(g), 10), ' ')
-		text = append(append(text, script...), '\n')
+		line := strconv.Itoa(int(g)) + " " + script + "\n"
+		if room := pageSize - len(text)%pageSize; len(line) > room {
+			text = append(text, strings.Repeat(" ", room)...)
+		}
+		text = append(text, line...)
 	}
+	blank := strings.Repeat("\n", max(1, r.listed-len(text)))
+	r.listed = len(text)
 	// On a full disk the claims still keep the next run from starting early.
-	_, _ = r.file.WriteAt(append(text, '\n'), 0)
+	_, _ = r.file.WriteAt(append(text, blank...), 0)
 }
 
 func (r *roster) signalAll(signal syscall.Signal) {
