@@ -124,7 +124,7 @@ func (c *checkout) fail() {
 	c.note("%s will %s", s.name, trap)
 	if trap != "exit 1" {
 		// The watchdog ends only a body that flow has listed. $PPID is not flow if another body has killed that already.
-		trap = `grep -q "\"pid\":$PPID," .flow/workflows/Gofile/lock
+		trap = `grep -q "\"pid\":$PPID," .flow/workflows/Gofile/lock || exit 1
 until grep -q "^$$ " .flow/workflows/Gofile/running; do kill -0 $PPID; sleep 0.01; done; kill -` + trap + " $PPID; sleep 600"
 	}
 	c.recover()
